@@ -1,0 +1,1 @@
+"""The proxy: mitmproxy addons around a fold that does no I/O."""

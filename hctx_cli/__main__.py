@@ -1,0 +1,3 @@
+from hctx_cli.main import main
+
+main(prog_name="hctx")

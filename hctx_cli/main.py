@@ -1,0 +1,38 @@
+"""The entry point. A command's module is imported only when it is needed, so that start-up stays short."""
+
+import importlib
+import io
+import pkgutil
+import sys
+from typing import Any
+
+import click
+
+from hctx_cli import commands
+from hctx_core import VERSION, HctxError
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(module.name for module in pkgutil.iter_modules(commands.__path__))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        command: click.Command = importlib.import_module(f"{commands.__name__}.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (HctxError, PermissionError, NotADirectoryError, FileExistsError) as error:
+            raise click.ClickException(str(error)) from None
+
+
+@click.group(cls=Commands, name="hctx", context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(VERSION, prog_name="hctx")
+def main() -> None:
+    """HyperContext folds a coding agent's old history into summaries that it can open again."""
+    # A console that cannot show a character must not end the command.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")

@@ -1,0 +1,64 @@
+"""Where our files live. Folders are 0700 and files 0600: they hold the user's code."""
+
+import os
+from pathlib import Path
+
+
+def home() -> Path:
+    return Path(os.environ.get("HYPERCONTEXT_HOME") or "~/.hypercontext").expanduser().absolute()
+
+
+def config_file() -> Path:
+    return home() / "config.json"
+
+
+def index_file() -> Path:
+    return home() / "data" / "index.sqlite"
+
+
+def state_folder() -> Path:
+    return home() / "state"
+
+
+def log_file() -> Path:
+    return state_folder() / "logs" / "proxy.log"
+
+
+def bin_folder() -> Path:
+    return home() / "bin"
+
+
+def private_folder(path: Path) -> Path:
+    """Create the folder and any missing parents, each for this user only."""
+    if not path.is_dir():
+        private_folder(path.parent)
+        path.mkdir(mode=0o700, exist_ok=True)
+    return path
+
+
+def private_file(path: Path) -> Path:
+    """Create the file if it is missing, so that whoever opens it next inherits its mode."""
+    # Never open an existing file: closing it would drop this process's SQLite locks on it.
+    if not path.exists():
+        private_folder(path.parent)
+        path.touch(mode=0o600)
+    return path
+
+
+def write_private(path: Path, content: bytes) -> None:
+    """Replace the file in one step, so that no reader sees half of it. A symlink is followed."""
+    target = path.resolve()
+    draft = private_file(target.with_name(f".{target.name}.{os.urandom(4).hex()}"))
+    try:
+        draft.write_bytes(content)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def project_of(folder: str | Path) -> str:
+    """The name under which a working directory's data is kept: its repository's root, or itself."""
+    path = Path(folder).resolve()
+    # A home folder under git (dotfiles) does not make everything below it one project.
+    inside_home = (parent for parent in (path, *path.parents) if parent not in (Path.home(), parent.parent))
+    return os.path.normcase(next((parent for parent in inside_home if (parent / ".git").exists()), path))

@@ -1,0 +1,118 @@
+"""Storing originals and reading them back."""
+
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
+
+from hctx_core import HctxError
+from hctx_core.index.database import database, open_index
+from hctx_core.index.tables import Block, Holding, Link, OriginalRow
+from hctx_core.original import BLOCK_BYTES, Child, Original
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+type Label = Literal[
+    "sandbox/content",
+    "sandbox/session-event",
+    "compression/compression-summary",
+    "compression/compression-message",
+]
+
+# Plain SQL where a fold runs it once for each original: building a query costs more than running it.
+_TOUCH = "UPDATE original SET last_used = ? WHERE ref = ?"
+_FIND = "SELECT id, checksum FROM original WHERE ref = ?"
+_ADD = """INSERT INTO original (ref, checksum, kind, title, media_type, size, last_used)
+          VALUES (?, ?, ?, ?, ?, ?, ?)"""
+_ADD_BLOCK = "INSERT INTO block VALUES (?, ?, ?, ?)"
+_ADD_LINK = "INSERT INTO link VALUES (?, ?, (SELECT id FROM original WHERE ref = ?), ?, ?)"
+_HOLD = """INSERT INTO holding (original_id, project, session, label, source, time) VALUES (?, ?, ?, ?, ?, ?)
+           ON CONFLICT (original_id, project, session, label, source) DO UPDATE SET time = excluded.time"""
+
+
+class Holder(NamedTuple):
+    project: str
+    session: str
+    label: Label
+
+
+def store(originals: Iterable[Original], holder: Holder | None) -> None:
+    """Commit them all or none. Children come before their parents. Search shows only what has a holder."""
+    open_index()
+    now = time.time()
+    with database.atomic("IMMEDIATE"):
+        for original in originals:
+            title = original.title.encode(errors="replace").decode()
+            row_id = _add(original, title, now)
+            if holder:
+                database.execute_sql(_HOLD, (row_id, *holder, title, now))
+
+
+def _add(original: Original, title: str, now: float) -> int:
+    if found := database.execute_sql(_FIND, (original.ref,)).fetchone():
+        if found[1] != original.checksum:
+            raise HctxError(f"two different contents share the reference {original.ref}")
+        database.execute_sql(_TOUCH, (now, original.ref))
+        return int(found[0])
+    content = original.content
+    size = len(content) if isinstance(content, bytes) else content.stat().st_size
+    fields = (original.ref, original.checksum, original.kind, title, original.media_type, size, now)
+    row_id = int(database.execute_sql(_ADD, fields).lastrowid)
+    for number, block in enumerate(original.blocks()):
+        database.execute_sql(_ADD_BLOCK, (row_id, number, block.count(b"\n"), zstd.compress(block)))
+    for position, child in enumerate(original.children):
+        database.execute_sql(_ADD_LINK, (row_id, position, *child))
+    return row_id
+
+
+def find(ref: str) -> OriginalRow | None:
+    open_index()
+    row: OriginalRow | None = OriginalRow.get_or_none(OriginalRow.ref == ref)
+    return row
+
+
+def blocks(original_id: int, first: int = 0, last: int = sys.maxsize) -> Iterator[bytes]:
+    query = "SELECT data FROM block WHERE original_id = ? AND number BETWEEN ? AND ? ORDER BY number"
+    for (data,) in database.execute_sql(query, (original_id, first, last)):
+        yield zstd.decompress(data)
+
+
+def read(original_id: int, start: int = 0, end: int = sys.maxsize) -> bytes:
+    """Bytes `start:end` of the content."""
+    first = start // BLOCK_BYTES
+    skipped = first * BLOCK_BYTES
+    return b"".join(blocks(original_id, first, (end - 1) // BLOCK_BYTES))[start - skipped : end - skipped]
+
+
+def newlines_by_block(original_id: int) -> list[int]:
+    query = Block.select(Block.newlines).where(Block.original_id == original_id).order_by(Block.number)
+    return list(query.scalars())
+
+
+def children(original_id: int) -> list[Child]:
+    query = (
+        Link.select(OriginalRow.ref, Link.start, Link.end)
+        .join(OriginalRow, on=Link.child_id == OriginalRow.id)
+        .where(Link.parent_id == original_id)
+        .order_by(Link.position)
+    )
+    return [Child(*row) for row in database.execute(query)]
+
+
+def touch(ref: str) -> None:
+    """Retention counts from now, for this original and everything under it."""
+    database.execute_sql(_TOUCH, (time.time(), ref))
+
+
+def refs_held_by(project: str) -> list[str]:
+    open_index()
+    query = (
+        OriginalRow.select(OriginalRow.ref)
+        .join(Holding, on=Holding.original_id == OriginalRow.id)
+        .where(Holding.project == project)
+        .distinct()
+    )
+    return list(query.scalars())

@@ -1,0 +1,1 @@
+"""Starting and stopping the proxy and the clients behind it."""
