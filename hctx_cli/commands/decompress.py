@@ -1,0 +1,32 @@
+import sys
+from pathlib import Path
+
+import click
+
+
+@click.command("decompress")
+@click.argument("refs", metavar="REF...", nargs=-1, required=True)
+@click.option("--full", is_flag=True, help="Print every original under it, verbatim.")
+@click.option("--lines", metavar="A-B", help="Only these lines, counted from 1.")
+@click.option("--grep", metavar="PATTERN", help="Only the lines that match this regular expression.")
+def command(refs: tuple[str, ...], full: bool, lines: str | None, grep: str | None) -> None:
+    """Open a ctx:// reference.
+
+    A chapter shows its episodes, an episode its steps, and an output or image itself.
+
+    \b
+    Example: hctx decompress ctx://k3x7q2mfab4c --grep FAILED
+    """
+    from hctx_cli.restored import write_restored
+    from hctx_core import HctxError, home
+    from hctx_core.recall import recall
+
+    project, failed = home.project_of(Path.cwd()), False
+    for ref in refs:
+        try:
+            pieces = recall(ref, project=project, full=full, lines=lines, grep=grep)
+            write_restored(pieces, heading=ref if len(refs) > 1 else None)
+        except HctxError as error:
+            click.echo(f"Error: {error}", err=True)
+            failed = True
+    sys.exit(int(failed))

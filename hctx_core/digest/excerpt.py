@@ -1,0 +1,50 @@
+"""What every kind of digest is made of: lines quoted from the output, inside a fence."""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from hctx_core.digest.terminal import clean
+
+FENCE = "| "
+
+# How clients number the lines of a file that they show: `  12→`, `12<tab>`, `12: `, `00012| `, `L12: `.
+GUTTER = re.compile(r" *L?(\d{1,7})(?:→|\t|: |\| |[:|]$)")
+
+
+class Pick(NamedTuple):
+    position: int  # counted from 0
+    text: str  # the line or its start
+
+
+class Kind(NamedTuple):
+    name: str
+    matches: Callable[[list[str], str], bool]  # given the first lines, and the path or command
+    picks: Callable[[list[str]], Iterable[Pick]]  # the lines worth showing, best first
+
+
+def fence(text: str, mark: str = FENCE) -> str:
+    """Mark every line. There is no closing mark, so nothing in the text can end the quotation."""
+    return mark + clean(text).replace("\n", f"\n{mark}")
+
+
+def clip(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1].rstrip() + "…"
+
+
+def ungutter(line: str) -> str:
+    return line[found.end() :] if (found := GUTTER.match(line)) else line
+
+
+def share(pattern: re.Pattern[str], lines: list[str]) -> float:
+    """The part of the non-blank lines in which the pattern occurs."""
+    filled = [line for line in lines if line.strip()]
+    return sum(bool(pattern.search(line)) for line in filled) / max(1, len(filled))
+
+
+def in_order(lines: list[str]) -> Iterable[Pick]:
+    return (Pick(position, line) for position, line in enumerate(lines))
+
+
+def matching(pattern: re.Pattern[str], lines: list[str]) -> Iterable[Pick]:
+    return (Pick(position, line) for position, line in enumerate(lines) if pattern.match(line))

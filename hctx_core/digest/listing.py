@@ -1,0 +1,50 @@
+"""File listings and search hits: one line from each folder or file, before a second from any."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+from hctx_core.digest.excerpt import Kind, Pick, in_order, share
+
+_HIT = re.compile(
+    r"((?:[A-Za-z]:)?[^\s:]{1,300}\.\w{1,8})(?::\d+:|-\d+-|:(?!\d))|\d+[:-](?!\d\d)|--$|  Line \d+: "
+)
+_SEARCHED = re.compile(r"(?i)grep|\brg\b|search|findstr|select-string")
+_ENTRY = re.compile(r"^[-dl][-rwxsStT]{9}|[├└]──|^\s*(?:[MADR?]{1,2} +|- )?[\w.@~:\[\]()/\\-]+$")
+
+
+def _are_hits(lines: list[str], source: str) -> bool:
+    return bool(_SEARCHED.search(source)) and sum(bool(_HIT.match(line)) for line in lines) > len(lines) / 2
+
+
+def _spread(lines: list[str], group_of: Callable[[str], str]) -> Iterator[Pick]:
+    taken: Counter[str] = Counter()
+    ranked = []
+    for pick in in_order(lines):
+        group = group_of(pick.text)
+        ranked.append((taken[group], pick))
+        taken[group] += 1
+    return (pick for _, pick in sorted(ranked))
+
+
+def _file_of(line: str) -> str:
+    found = _HIT.match(line)
+    return (found[1] or "") if found else line
+
+
+def _hits(lines: list[str]) -> Iterator[Pick]:
+    def is_context(pick: Pick) -> bool:
+        found = _HIT.match(pick.text)
+        return bool(found and found[0].endswith("-"))
+
+    yield from (pick for pick in _spread(lines, _file_of) if not is_context(pick))
+
+
+def _entries(lines: list[str]) -> Iterator[Pick]:
+    for position, line in _spread(lines, lambda line: line.replace("\\", "/").rstrip("/").rpartition("/")[0]):
+        # Of a row of `ls -l`, the name is enough.
+        yield Pick(position, line.split(None, 8)[-1] if re.match(r"[-dl][-rwxsStT]{9}", line) else line)
+
+
+SEARCH_HITS = Kind("search hits", _are_hits, _hits)
+LISTING = Kind("listing", lambda lines, source: len(lines) > 3 and share(_ENTRY, lines) > 0.8, _entries)
