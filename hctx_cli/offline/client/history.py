@@ -1,0 +1,55 @@
+"""A conversation as a client keeps it. The model's turns are the provider's `Reply`."""
+
+from dataclasses import dataclass, field
+
+from hctx_cli.offline.provider import Call, Reply
+from hctx_cli.offline.provider.exchange import Json
+
+
+@dataclass(frozen=True)
+class User:
+    text: str
+    image: str = ""  # a PNG in base64
+
+
+@dataclass(frozen=True)
+class System:
+    """Context that the client adds between a user's turn and the model's."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Result:
+    text: str
+    image: str = ""
+    is_error: bool = False
+
+
+@dataclass(frozen=True)
+class Results:
+    answers: tuple[tuple[Call, Result], ...]
+
+
+type Entry = User | System | Reply | Results
+
+
+@dataclass
+class Conversation:
+    wire: str
+    model: str = ""
+    system: str = "You are a coding agent."
+    tools: list[str] = field(default_factory=lambda: ["Read", "Bash", "mcp__hypercontext__decompress"])
+    stream: bool = True
+    thinking: str = ""  # Anthropic's mode: adaptive, or enabled for manual
+    cache_lifetime: str = "5m"  # of Anthropic's marks; empty for none
+    extra: Json = field(default_factory=dict)  # more fields for the body
+    history: list[Entry] = field(default_factory=list)
+
+
+def declaration(tool: str, schema_key: str = "parameters") -> Json:
+    return {"name": tool, "description": f"The {tool} tool.", schema_key: {"type": "object"}}
+
+
+def data_url(image: str) -> str:
+    return f"data:image/png;base64,{image}"
