@@ -14,11 +14,17 @@ BUSY_SECONDS = 10
 
 database = SqliteDatabase(None)
 _opening = threading.Lock()
+_this_thread = threading.local()
 
 
 def open_index() -> None:
     """Point `database` at this home's index, creating or upgrading it. Cheap when that is done already."""
     path = home.index_file()
+    # Each thread has its own connection, which may be to a home that was in use before.
+    if getattr(_this_thread, "path", None) != path:
+        if not database.is_closed():
+            database.close()
+        _this_thread.path = path
     with _opening:
         if database.database == str(path):
             return

@@ -37,6 +37,7 @@ class Holder(NamedTuple):
     project: str
     session: str
     label: Label
+    source: str = ""  # what search calls it; the original's title if empty
 
 
 def store(originals: Iterable[Original], holder: Holder | None) -> None:
@@ -48,7 +49,8 @@ def store(originals: Iterable[Original], holder: Holder | None) -> None:
             title = original.title.encode(errors="replace").decode()
             row_id = _add(original, title, now)
             if holder:
-                database.execute_sql(_HOLD, (row_id, *holder, title, now))
+                source = holder.source.encode(errors="replace").decode() or title
+                database.execute_sql(_HOLD, (row_id, *holder._replace(source=source), now))
 
 
 def _add(original: Original, title: str, now: float) -> int:

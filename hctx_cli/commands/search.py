@@ -1,0 +1,39 @@
+import json
+from pathlib import Path
+from typing import Literal
+
+import click
+
+
+@click.command("search")
+@click.argument("words", metavar="QUERY", nargs=-1, required=True)
+@click.option(
+    "--scope", type=click.Choice(["sandbox", "compression"]), help="Only stored output, or only history."
+)
+@click.option("--limit", type=click.IntRange(1, 1000), default=10, show_default=True, help="How many hits.")
+@click.option("--all-projects", is_flag=True, help="Search other projects too.")
+@click.option("--json", "as_json", is_flag=True, help="Print the hits as a JSON array.")
+def command(
+    words: tuple[str, ...],
+    scope: Literal["sandbox", "compression"] | None,
+    limit: int,
+    all_projects: bool,
+    as_json: bool,
+) -> None:
+    """Search folded history, stored output and indexed files.
+
+    It covers this project, and conversations whose project is not known.
+
+    \b
+    Example: hctx search "connection refused"
+    """
+    from hctx_core import home
+    from hctx_core.search import Scope, describe_hits, search
+
+    projects = None if all_projects else (home.project_of(Path.cwd()), "")
+    hits = search(" ".join(words), Scope(projects, area=scope or ""), limit)
+    if as_json:
+        rows = [vars(hit) | {"lines": [line._asdict() for line in hit.lines]} for hit in hits]
+        click.echo(json.dumps(rows, indent=2))
+    else:
+        click.echo(describe_hits(hits, with_project=all_projects))

@@ -1,0 +1,11 @@
+"""Full-text search over every original that someone holds.
+
+In: `chunks` cuts a text along its structure, `terms` makes the words to index, and `indexing` writes them.
+Out: `query` reads a question, `candidates` finds chunks, `passages` picks lines, and `hits` joins these.
+"""
+
+from hctx_core.search.hits import Hit, describe_hits, search
+from hctx_core.search.indexing import catch_up, compact, forget
+from hctx_core.search.scope import Scope
+
+__all__ = ["Hit", "Scope", "catch_up", "compact", "describe_hits", "forget", "search"]

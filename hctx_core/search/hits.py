@@ -1,0 +1,109 @@
+"""A search from question to answer."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+from hctx_core.digest.terminal import clean
+from hctx_core.index import originals
+from hctx_core.index.database import database
+from hctx_core.search.candidates import candidates, fuse
+from hctx_core.search.chunks import Chunk
+from hctx_core.search.indexing import catch_up
+from hctx_core.search.outlines import SEPARATOR
+from hctx_core.search.passages import Line, Passage
+from hctx_core.search.query import Query, read_query
+from hctx_core.search.scope import Matcher, Scope
+from hctx_core.search.terms import Terms
+
+DEFAULT_LIMIT = 5
+HIGHEST_LIMIT = 1000
+_SNIPPET_BYTES = (640, 400, 280, 200)  # by rank; the last is for all the rest
+_EXTRA_CANDIDATES = 15
+
+_CHUNK = """SELECT original_id, ref, size, start, "end", line, heading, is_code
+            FROM chunk JOIN original ON original.id = original_id WHERE chunk.id = ?"""
+
+_terms = Terms()
+
+
+@dataclass(frozen=True)
+class Hit:
+    ref: str
+    label: str
+    source: str
+    project: str
+    time: float
+    heading: str
+    lines: list[Line]
+    instead_of: list[str]  # words of the query that are nowhere in scope, for which similar ones were taken
+
+
+class _Reading(NamedTuple):
+    original_id: int
+    ref: str
+    heading: str
+    passage: Passage
+
+
+def search(text: str, scope: Scope, limit: int = DEFAULT_LIMIT) -> list[Hit]:
+    """The best hits first. Any text is a valid query."""
+    catch_up()
+    with database.atomic():  # one view of the index, whatever is deleted meanwhile
+        matcher = Matcher(scope)
+        query = read_query(text, matcher)
+        found = candidates(query, matcher, limit + max(_EXTRA_CANDIDATES, limit // 2))
+        readings = {chunk_id: _read(chunk_id, query) for chunk_id in found}
+        by_lines = sorted(found, key=lambda chunk_id: -readings[chunk_id].passage.score)
+        repaired = [word.repairs for word in query.words if word.repairs]
+        hits: list[Hit] = []
+        shown: set[tuple[str, ...]] = set()
+        for chunk_id in fuse([(1.0, by_lines), (0.5, found)], steepness=2):
+            original_id, ref, heading, passage = readings[chunk_id]
+            # The same file is often read twice: show its lines once.
+            gist = tuple(line.text for line in passage.lines(_SNIPPET_BYTES[0]))
+            if gist and gist not in shown:
+                shown.add(gist)
+                lines = passage.lines(_SNIPPET_BYTES[min(len(hits), len(_SNIPPET_BYTES) - 1)])
+                hits.append(Hit(ref, *_holding(original_id, scope), heading, lines, repaired))
+            if len(hits) == limit:
+                break
+        return hits
+
+
+def describe_hits(hits: list[Hit], *, with_project: bool = False, with_time: bool = False) -> str:
+    """Every quoted line starts with its number, so that stored text cannot pass for ours."""
+    if not hits:
+        return "No matches."
+    rows = []
+    if hits[0].instead_of:
+        rows.append(f"Not found as spelt, so similar words were taken: {', '.join(hits[0].instead_of)}")
+    for hit in hits:
+        place = SEPARATOR.join(filter(None, [_brief(hit.source), _brief(hit.heading.split(SEPARATOR)[-1])]))
+        when = datetime.fromtimestamp(hit.time).strftime("%Y-%m-%d %H:%M") if with_time else ""
+        project = f"(in {hit.project or 'an unknown project'})" if with_project else ""
+        rows.append(" ".join(filter(None, [f"[{hit.label}]", hit.ref, when, place, project])))
+        rows += [f"{line.number}: {line.text}" for line in hit.lines]
+    return "\n".join(rows)
+
+
+def _brief(name: str) -> str:
+    name = " ".join(clean(name).split())
+    return name if len(name) <= 80 else f"{name[:30]}…{name[-49:]}"
+
+
+def _read(chunk_id: int, query: Query) -> _Reading:
+    original_id, ref, size, start, end, *rest = database.execute_sql(_CHUNK, (chunk_id,)).fetchone()
+    line, heading, is_code = rest
+    with_previous_byte = originals.read(original_id, max(start - 1, 0), end)
+    chunk = Chunk(start, line, heading, is_code, with_previous_byte[start - end :])
+    edges = (not start or with_previous_byte.startswith(b"\n"), end == size or chunk.text.endswith(b"\n"))
+    return _Reading(original_id, ref, heading, Passage(chunk, query, _terms, edges=edges))
+
+
+def _holding(original_id: int, scope: Scope) -> tuple[str, str, str, float]:
+    held, values = scope.holdings
+    query = f"""SELECT label, source, project, time FROM holding WHERE original_id = ? AND {held}
+                ORDER BY time DESC LIMIT 1"""
+    label, source, project, time = database.execute_sql(query, (original_id, *values)).fetchone()
+    return label, source, project, time

@@ -1,0 +1,91 @@
+"""Text as the index sees it: stems, the parts of identifiers, and Chinese in overlapping pairs.
+
+SQLite removes a chunk by being given its terms again, so a change here needs a migration that reindexes.
+"""
+
+import re
+import threading
+import unicodedata
+from operator import add
+
+import Stemmer  # type: ignore[import-not-found]
+
+LONGEST_WORD = 64
+_CACHED_WORDS = 100_000
+
+# Kana, Han and Hangul: scripts in which spaces do not mark the words.
+CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U000323af"
+_RUNS = re.compile(rf"([{CJK}]+)|([^\W{CJK}]+)")
+_PARTS = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
+_HASH = re.compile(r"(?:[A-Za-z]*+[0-9]++){3}|[0-9a-f]{7,}$(?<![a-f]{7})")
+_ESCAPES = re.compile(rb"\x1b\[[0-9;?]*[A-Za-z]|\\[nt]")  # they would stick to the word that follows
+_SEPARATORS = bytes(byte if byte > 127 or chr(byte).isalnum() or byte == 95 else 32 for byte in range(256))
+
+_per_thread = threading.local()
+
+
+def stem(spelling: str) -> str:
+    # Porter's algorithm is frozen, unlike its successor. A stemmer must stay in one thread.
+    if not hasattr(_per_thread, "stemmer"):
+        _per_thread.stemmer = Stemmer.Stemmer("porter", 0)
+    return str(_per_thread.stemmer.stemWord(spelling)) if len(spelling) > 2 else spelling
+
+
+def is_cjk(spelling: str) -> bool:
+    return not spelling.isascii() and (run := _RUNS.match(spelling)) is not None and run[1] is not None
+
+
+def is_word(spelling: str) -> bool:
+    """Whether it is worth knowing for typo repair and substrings. Numbers and hashes are not."""
+    return len(spelling) > 2 and spelling[0].isalpha() and not is_cjk(spelling) and not _HASH.match(spelling)
+
+
+def spellings(text: str) -> list[str]:
+    """`getUserName 数据库` gives get, user, name, getusername, 数据, 据库 and 库."""
+    found: list[str] = []
+    for cjk, word in _RUNS.findall(unicodedata.normalize("NFKC", text)):
+        found += [*map(add, cjk, cjk[1:]), cjk[-1]] if cjk else _parts_and_whole(word)
+    return found
+
+
+def _parts_and_whole(word: str) -> list[str]:
+    whole = word.replace("_", "").lower()[:LONGEST_WORD]
+    if not word.isascii():
+        plain = unicodedata.normalize("NFD", word.casefold())
+        plain = "".join(letter for letter in plain if not unicodedata.combining(letter))
+        return [part[:LONGEST_WORD] for part in plain.split("_") if part]
+    if _HASH.match(word):
+        return [part.lower()[:LONGEST_WORD] for part in word.split("_") if part]
+    parts = [part.lower()[:LONGEST_WORD] for part in _PARTS.findall(word)]
+    return [*parts, whole] if len(parts) > 1 else parts
+
+
+class Terms(dict[bytes, str]):
+    """Turns text into terms. Most words come again and again, so each is worked out once."""
+
+    def __init__(self, *, collect_words: bool = False) -> None:
+        self.words: set[str] = set()
+        self._collect_words = collect_words
+
+    def of(self, text: bytes) -> str:
+        """The terms in their order, with spaces between."""
+        if b"\x1b" in text or b"\\" in text:
+            text = _ESCAPES.sub(b" ", text)
+        return " ".join(map(self.__getitem__, text.translate(_SEPARATORS).split()))
+
+    def __missing__(self, word: bytes) -> str:
+        if word.isdigit():
+            return word[:LONGEST_WORD].decode()
+        if word.isalpha() and word.islower():
+            found = [word[:LONGEST_WORD].decode()]
+        else:
+            found = spellings(word.decode(errors="replace"))
+        stemmable = [spelling for spelling in found if len(spelling) > 2]
+        if self._collect_words:
+            self.words.update(filter(is_word, stemmable))
+        terms = " ".join(map(stem, found) if stemmable else found)
+        if len(self) > _CACHED_WORDS:
+            self.clear()
+        if len(word) <= LONGEST_WORD:
+            self[word] = terms
+        return terms

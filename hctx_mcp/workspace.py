@@ -1,0 +1,42 @@
+"""Whom a server works for: the client, its project and its session."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from hctx_core import home
+from hctx_core.clients import DEFAULT_OUTPUT_CAP, find_client
+from hctx_core.config import Config
+from hctx_core.index.originals import Holder
+
+# What a client tells its MCP servers. Another client started from within it inherits these, so each
+# variable counts only for its own client.
+_FOLDER_VARIABLES = {"claude-code": "CLAUDE_PROJECT_DIR"}
+_SESSION_VARIABLES = {"claude-code": "CLAUDE_CODE_SESSION_ID", "qwen-code": "QWEN_CODE_SESSION_ID"}
+
+
+@dataclass(frozen=True)
+class Workspace:
+    client: str
+    folder: Path  # where code runs and relative paths start
+    project: str
+    session: str
+    config: Config
+
+    @classmethod
+    def of(cls, client: str, config: Config, folder: Path | None = None) -> "Workspace":
+        folder = (folder or Path(os.environ.get(_FOLDER_VARIABLES.get(client, ""), "."))).resolve()
+        session = os.environ.get(_SESSION_VARIABLES.get(client, "")) or os.urandom(6).hex()
+        return cls(client, folder, home.project_of(folder), session, config)
+
+    @property
+    def output_cap(self) -> int:
+        known = find_client(self.client)
+        written = self.config.named("clients").get(self.client, {}).get("outputCap")
+        return int(written or (known.output_cap if known else DEFAULT_OUTPUT_CAP))
+
+    def holder(self, source: str = "") -> Holder:
+        return Holder(self.project, self.session, "sandbox/content", source)
+
+    def path(self, written: str) -> Path:
+        return self.folder / os.path.expanduser(written)  # noqa: PTH111 (Path.expanduser raises on `~name`)

@@ -1,0 +1,91 @@
+import base64
+import json
+import re
+
+import pytest
+from mcp import Client
+
+from hctx_core import home
+from hctx_core.index.originals import Holder, store
+from hctx_core.original import Child, Original
+from hctx_core.text import to_bytes
+
+pytestmark = pytest.mark.anyio
+
+
+def keep(folder, text, label="compression/compression-message"):
+    original = Original(to_bytes(text), title="notes")
+    store([original], Holder(home.project_of(folder), "s", label))
+    return original.ref
+
+
+async def test_the_real_command_serves_both_tools_as_read_only_and_loaded(server_process, project):
+    ref = keep(project, "the 数据库 password rotates weekly\n")
+    async with Client(server_process) as client:
+        tools = {tool.name: tool for tool in (await client.list_tools()).tools}
+        found = await client.call_tool("hc_search", {"query": "数据"})
+    for name in ("decompress", "hc_search"):
+        assert tools[name].annotations.read_only_hint
+        assert tools[name].meta == {"anthropic/alwaysLoad": True}
+    assert "ctx://" in tools["decompress"].description
+    assert found.content[0].text == (
+        f"[compression/compression-message] {ref} notes\n1: the 数据库 password rotates weekly"
+    )
+
+
+@pytest.mark.parametrize(
+    "text", ["".join(f"第 {n} 行\r\n" for n in range(2000)), "x" * 9000], ids=["lines", "one"]
+)
+async def test_pages_stay_below_the_cap_and_join_to_the_original(connect, project, text):
+    call, pages = {"ref": keep(project, text)}, []
+    async with connect(config={"clients": {"claude-code": {"outputCap": 2000}}}) as agent:
+        while call:
+            page, *footer = (await agent.client.call_tool("decompress", call)).content
+            assert sum(len(part.text) for part in [page, *footer]) <= 2000
+            pages.append(page.text)
+            call = footer and json.loads(re.search(r"\{.*\}", footer[0].text)[0])
+    assert len(pages) > 4
+    assert "".join(pages) == text
+
+
+async def test_narrowing(agent, project):
+    ref = keep(project, "one\ntwo\nthree\n")
+    assert await agent("decompress", ref=ref, lines="2-3") == "two\nthree\n"
+    assert await agent("decompress", ref=ref, lines=2, grep=None) == "two\n"
+    assert await agent("decompress", ref=ref, grep="^th") == "3: three\n"
+    assert await agent.fails("decompress", ref=ref, page=2) == "There is no page 2."
+
+
+async def test_an_image_comes_back_as_an_image_in_its_place(agent):
+    image = Original(b"\x89PNG...", "media", media_type="image/png")
+    episode = Original(b"before [image] after", "episode", children=(Child(image.ref, 7, 14),))
+    store([image, episode], None)
+    before, shown, after = (
+        await agent.client.call_tool("decompress", {"ref": episode.ref, "full": True})
+    ).content
+    assert (before.text, base64.b64decode(shown.data), after.text) == ("before ", image.content, " after")
+
+
+async def test_a_lone_surrogate_is_spelled_out(server_process, project):
+    ref = keep(project, "half \ud83d pair")
+    async with Client(server_process) as client:
+        assert (await client.call_tool("decompress", {"ref": ref})).content[0].text == r"half \ud83d pair"
+
+
+async def test_mistakes_are_named(agent, project):
+    ref = keep(project, "text")
+    assert ref in await agent.fails("decompress", ref=ref[:-1])
+    assert "missing required field `ref`" in await agent.fails("decompress")
+    assert "scope (all|compression|sandbox)" in await agent.fails("hc_search", query="x", scope="web")
+    assert "The tools are: " in await agent.fails("expand")
+
+
+async def test_other_projects_need_the_users_setting(connect, tmp_path):
+    keep(tmp_path / "other", "the launch code is tangerine")
+    async with connect() as agent:
+        assert await agent("hc_search", query="tangerine") == "No matches."
+        assert "memory.searchAllProjects" in await agent.fails(
+            "hc_search", query="tangerine", all_projects=True
+        )
+    async with connect(config={"memory": {"searchAllProjects": True}}) as agent:
+        assert "launch code" in await agent("hc_search", query="tangerine", all_projects=True)
