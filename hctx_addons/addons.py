@@ -1,0 +1,36 @@
+"""Every addon, in the order in which each hook reaches them."""
+
+from collections.abc import Callable
+
+from mitmproxy.addons import core, disable_h2c, errorcheck, next_layer, proxyserver, tlsconfig
+
+from hctx_addons.base_url import BaseUrl
+from hctx_addons.control import Control
+from hctx_addons.folding import Folding
+from hctx_addons.guard import Guard
+from hctx_addons.rewrite.rewriter import Rewriter
+from hctx_addons.streams import Streams
+from hctx_addons.tunnel import Tunnel
+from hctx_addons.upkeep import Upkeep
+from hctx_core.config import Config
+from hctx_core.proxy_record import ProxyRecord
+
+
+def all_addons(config: Callable[[], Config], record: ProxyRecord) -> list[object]:
+    rewriter = Rewriter()
+    upkeep = Upkeep(config, rewriter.conversations)
+    return [
+        core.Core(),
+        proxyserver.Proxyserver(),
+        Tunnel(),
+        next_layer.NextLayer(),
+        Streams(),
+        tlsconfig.TlsConfig(),
+        disable_h2c.DisableH2C(),
+        errorcheck.ErrorCheck(),
+        Guard(record),
+        Control(record, upkeep),
+        BaseUrl(),
+        Folding(config, rewriter, upkeep),
+        upkeep,
+    ]

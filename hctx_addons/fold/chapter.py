@@ -1,0 +1,93 @@
+"""A chapter: a run of old episodes or chapters as the user's words, the outcomes and the files changed."""
+
+from collections import defaultdict
+
+from hctx_addons.fold import names
+from hctx_addons.fold.episode import call_line, outline_lines, tagged
+from hctx_addons.fold.exchange import Exchange
+from hctx_addons.fold.paths import resolved, shortened
+from hctx_addons.fold.standing import is_standing_text
+from hctx_addons.fold.step import Step
+from hctx_addons.fold.words import Quoter, one_line, said
+from hctx_core.text import to_bytes
+
+OUTCOME, OUTCOMES = 200, 4000  # characters for one of the model's conclusions, and for them all
+FILES, NAMES = 60, 5000
+NAMED_STEPS = 400  # names come from the newest steps only
+
+
+def chapter_text(
+    ref: str, steps: list[Step], root: str, quoter: Quoter, seen: set[str], words_budget: int
+) -> str:
+    """The user's words may take `words_budget` bytes. Past that, the oldest stay behind the reference."""
+    outcomes, oldest_kept = _outcomes(steps, root), _oldest_within(steps, quoter, words_budget)
+    lines, left_out = [], 0
+    for step in steps:
+        lines.append(outcomes.get(step.number, ""))
+        standing = quoter.standing_outputs(step)
+        for exchange in step.exchanges:
+            lines += [call_line(exchange, root), *standing[id(exchange)]] if standing[id(exchange)] else []
+        for part in step.user:
+            if step.number >= oldest_kept or is_standing_text(part.text, step):
+                lines.append(quoter.user(part, step))
+            else:
+                left_out += 1
+    if left_out:
+        lines.insert(0, f"[The user's first {left_out} messages here are left out for room; {ref} has them.]")
+    seen = seen | set(names.names_in("\n".join(lines)))
+    return tagged("chapter", ref, steps, root, lines + _files(steps, root, seen))
+
+
+def _oldest_within(steps: list[Step], quoter: Quoter, budget: int) -> int:
+    for step in reversed(steps):
+        typed = [part for part in step.user if not is_standing_text(part.text, step)]
+        budget -= sum(len(to_bytes(quoter.anew().user(part, step))) for part in typed)
+        if budget < 0:
+            return step.number + 1
+    return 0
+
+
+def _outcomes(steps: list[Step], root: str) -> dict[int, str]:
+    """How the model ended its turns, as many of the newest as fit."""
+    outcomes, budget = {}, OUTCOMES
+    for step in reversed(steps):
+        if step.said and not step.exchanges:
+            outcome = said(shortened(step.said, root), OUTCOME)
+            if (budget := budget - len(outcome)) < 0:
+                break
+            outcomes[step.number] = outcome
+    return outcomes
+
+
+def _files(steps: list[Step], root: str, seen: set[str]) -> list[str]:
+    changed: dict[str, None] = {}
+    by_file: dict[str, list[Exchange]] = defaultdict(list)
+    for step in steps:
+        for exchange in step.exchanges:
+            edited = [
+                resolved(edit.path, exchange.folder, root) for edit in exchange.edits if not exchange.failed
+            ]
+            for path in edited:
+                changed.pop(path, None)
+                changed[path] = None
+            if step.number > steps[-1].number - NAMED_STEPS:
+                read = (
+                    exchange.read
+                    and not exchange.failed
+                    and resolved(exchange.read.path, exchange.folder, root)
+                )
+                by_file[read or (edited[0] if len(set(edited)) == 1 else "")].append(exchange)
+    listed = list(changed)[-FILES:]
+    exchanges = [
+        exchange for path in sorted(by_file, key=lambda path: not path) for exchange in by_file[path]
+    ]
+    outlines = names.outlines(exchanges, seen | set(names.names_in("\n".join(listed))), NAMES)
+    lines = (
+        [f"[{len(changed) - FILES} files changed earlier are not listed.]"] if len(changed) > FILES else []
+    )
+    for path in sorted({*listed, *by_file}, key=lambda path: (path not in changed, not path, path)):
+        outline = outline_lines(outlines.get(id(exchange)) for exchange in by_file.get(path, []))
+        if path in listed or outline:
+            verb = "changed" if path in changed else "read" if path else "other calls"
+            lines += [f"- {verb} {one_line(path, 200)}".rstrip(), *outline]
+    return lines

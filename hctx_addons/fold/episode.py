@@ -1,0 +1,110 @@
+"""An episode: a run of old steps as the user's words, the model's conclusions and a line for each call."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from hctx_addons.fold import names
+from hctx_addons.fold.archive import INLINE, Archive
+from hctx_addons.fold.exchange import Exchange
+from hctx_addons.fold.paths import shortened
+from hctx_addons.fold.plans import is_plan
+from hctx_addons.fold.step import Step
+from hctx_addons.fold.words import Quoter, one_line, said
+from hctx_core.digest import digest, kind_of, lines_of
+from hctx_core.digest.excerpt import FENCE, fence
+
+# Characters given to each thing.
+CONCLUSION, REMARK = 700, 200
+SUBJECT, SHORT_OUTPUT, FAILURE, OUTPUT, REPORT = 110, 120, 300, 120, 600
+NARRATION = 120  # a shorter remark before a call only announces that call
+NAMES_SHARE = 0.05
+
+
+class Row(NamedTuple):
+    lines: list[str]
+    exchanges: list[Exchange]  # a run of calls that read the same, such as edits to one file, is one row
+
+
+def tagged(layer: str, ref: str, steps: list[Step], root: str, lines: list[str]) -> str:
+    heading = f"{layer} {ref} steps {steps[0].number + 1}-{steps[-1].number + 1}"
+    where = f", paths under {one_line(root, 200)}" if root else ""
+    return "\n".join([f"<{heading}{where}>", *filter(None, lines), f"</{layer}>"])
+
+
+def outline_lines(outlines: Iterable[names.Outline | None]) -> list[str]:
+    found = list(filter(None, outlines))
+    defines = [name for outline in found for name in outline.defines]
+    mentions = [name for outline in found for name in outline.mentions]
+    parts = [
+        f"{verb} {' '.join(listed)}"
+        for verb, listed in (("defines", defines), ("mentions", mentions))
+        if listed
+    ]
+    return [f"{FENCE}({'; '.join(parts)})"] if parts else []
+
+
+def episode_text(
+    ref: str, steps: list[Step], root: str, quoter: Quoter, archive: Archive, seen: set[str], size: int
+) -> str:
+    """`seen` are the names in view elsewhere, and `size` the bytes that the steps take."""
+    rows: list[Row] = []
+    for step in steps:
+        if not step.exchanges or len(step.said) >= NARRATION:
+            rows.append(Row([said(shortened(step.said, root), REMARK if step.exchanges else CONCLUSION)], []))
+        standing = quoter.standing_outputs(step)
+        for exchange in step.exchanges:
+            if is_plan(exchange.call.tool) and not exchange.failed and not standing[id(exchange)]:
+                continue  # the working set shows the plan as it stands
+            lines = _call_lines(exchange, root, quoter, archive, standing[id(exchange)])
+            if not rows or rows[-1].lines != lines:
+                rows.append(Row(lines, []))
+            rows[-1].exchanges.append(exchange)
+        rows += [Row([quoter.user(part, step)], []) for part in step.user]
+
+    seen = seen | set(names.names_in("\n".join(line for row in rows for line in row.lines)))
+    calls = [exchange for row in rows for exchange in row.exchanges]
+    outlines = names.outlines(calls, seen, int(size * NAMES_SHARE))
+    lines = []
+    for (head, *quoted), exchanges in rows:
+        lines += [head + f" ×{len(exchanges)}" * (len(exchanges) > 1), *quoted]
+        lines += outline_lines(outlines.get(id(exchange)) for exchange in exchanges)
+    return tagged("episode", ref, steps, root, lines)
+
+
+def call_line(exchange: Exchange, root: str) -> str:
+    return f"- {one_line(f'{exchange.call.tool} {shortened(exchange.subject, root)}', SUBJECT)}"
+
+
+def _call_lines(
+    exchange: Exchange, root: str, quoter: Quoter, archive: Archive, standing: list[str]
+) -> list[str]:
+    head, result = call_line(exchange, root), exchange.result
+    if result is None:
+        return [f"{head} → no result"]
+    if exchange.edits and not exchange.failed:
+        return [head, *standing]
+    facts, quoted = ["FAILED"] * exchange.failed, standing
+    body = shortened(exchange.body.strip(), root)
+    if standing and standing[0] == fence(exchange.body):
+        pass  # it is there whole
+    elif not body:
+        facts += ["no output"] * (not result.attachments)
+    elif len(body) <= (FAILURE if exchange.failed else SHORT_OUTPUT):
+        quoted = [fence("\n".join(line for line in body.split("\n") if line.strip())), *standing]
+    else:
+        short = digest(shortened(exchange.output, root), _budget(exchange), exchange.subject)
+        size = short.describe().rpartition(", ")[0].removeprefix("output, ").removeprefix("source code, ")
+        facts.append(size + (f" {archive.output(exchange)}" if len(exchange.output) > INLINE else ""))
+        quoted = [short.quote(), *standing]
+    facts += [quoter.attachments(result)] * bool(result.attachments)
+    return [f"{head} → {', '.join(facts)}" if facts else head, *quoted]
+
+
+def _budget(exchange: Exchange) -> int:
+    """Code and hits get an outline of names instead of lines. A sub-agent's report is all conclusion."""
+    if exchange.failed:
+        return FAILURE
+    if "prompt" in exchange.arguments:
+        return REPORT
+    kind = kind_of(lines_of(exchange.output[:8000]), exchange.subject).name
+    return 0 if exchange.read or kind in ("source code", "search hits", "listing") else OUTPUT

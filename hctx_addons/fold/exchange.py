@@ -1,0 +1,138 @@
+"""What a tool call did, whichever client's tool it was."""
+
+import json
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from hctx_addons.fold.edits import Edit, edits_in_arguments, edits_in_patch
+from hctx_addons.fold.shape import Part
+from hctx_core.digest import header_length
+
+_PATH_KEYS = ("file_path", "filePath", "absolute_path", "target_file", "notebook_path", "path", "dir_path")
+_SUBJECT_KEYS = ("pattern", "query", "url", "skill", "ref", "subject", "description", "prompt")
+_RANGE_KEYS = ("offset", "limit", "start_line", "end_line", "view_range", "line_range")
+_READER = re.compile(r"(?i)(?:read|view)(?:_?file)?")
+_PRINTS_FILE = re.compile(
+    r"(?:cd \S+ && )?(?:(?P<whole>cat(?: -n)?|nl -ba|type|Get-Content(?: -Raw)?)"
+    r"|sed -n \S+|(?:head|tail) -n? ?\+?\d+)"
+    r" (?P<path>'[^']+'|\"[^\"]+\"|[^\s|;&<>*-][^\s|;&<>*]*)(?P<part> \| (?:sed -n \S+|head -n? ?\d+))?"
+)
+_STRING = r'"(?:[^"\\]|\\.)*"'
+_SCRIPTED_COMMAND = re.compile(rf'\b(?:cmd|command)"?\s*:\s*({_STRING})')
+_FAILED = re.compile(
+    r"(?:Exit [cC]ode:?|Process exited with code|Command exited with code|\"exit_code\":) ?-?[1-9]"
+    r"|\A\W*(?:tool_use_error|Error\b|apply_patch verification failed|Script failed)"
+)
+
+
+class FileRead(NamedTuple):
+    path: str
+    whole: bool
+
+
+@dataclass
+class Exchange:
+    call: Part
+    result: Part | None = None
+    result_number: int = 0  # among the results of its step
+
+    @cached_property
+    def arguments(self) -> dict[str, Any]:
+        given = self.call.arguments
+        return given if isinstance(given, dict) else {"input": given}
+
+    def _first(self, *keys: str) -> str:
+        return next(
+            (value for key in keys if isinstance(value := self.arguments.get(key), str) and value), ""
+        )
+
+    @cached_property
+    def path(self) -> str:
+        return self._first(*_PATH_KEYS)
+
+    @cached_property
+    def folder(self) -> str:
+        """Where the command ran, if the call says so."""
+        moved = re.match(r"cd (\S+) && ", self.command)
+        return moved[1].strip("'\"") if moved else self._first("workdir", "cwd")
+
+    @cached_property
+    def command(self) -> str:
+        words = self.arguments.get("command")
+        if isinstance(words, list):  # such as ["bash", "-lc", "…"]
+            return (
+                str(words[-1]) if len(words) == 3 and words[1] in ("-c", "-lc") else " ".join(map(str, words))
+            )
+        # In Codex's code mode the calls stand inside a script.
+        scripted = (_unquote(found) for found in _SCRIPTED_COMMAND.findall(self._script))
+        return ("" if self.path else self._first("command", "cmd")) or "; ".join(scripted)
+
+    @property
+    def _script(self) -> str:
+        return self._first("input") if self.call.tool == "exec" else ""
+
+    @cached_property
+    def subject(self) -> str:
+        """What the call was about, in its own words."""
+        if self.edits:
+            return " ".join(dict.fromkeys(edit.path for edit in self.edits))
+        span = [f"{key}={self.arguments[key]}" for key in _RANGE_KEYS if self.path and key in self.arguments]
+        known = self.command or " ".join(filter(None, [self._first(*_SUBJECT_KEYS), self.path, *span]))
+        return known or " ".join(f"{key}={value}" for key, value in self.arguments.items() if value != "")
+
+    @cached_property
+    def output(self) -> str:
+        """The result's text, out of the JSON in which some clients wrap it."""
+        text = self.result.text if self.result else ""
+        if '"output":' not in text or not ('"chunk_id"' in text or '"exit_code"' in text):
+            return text
+        return "\n".join(map(_unwrapped, text.split("\n")))
+
+    @property
+    def body(self) -> str:
+        """The output without the client's header."""
+        return self.output[header_length(self.output) :]
+
+    @cached_property
+    def failed(self) -> bool:
+        if self.result is None or self.result.failed:
+            return self.result is not None
+        text = self.result.text
+        ends = f"{text[: header_length(text) or 200]}\n{text[-100:]}" if self.command else text[:40]
+        return bool(_FAILED.search(ends))
+
+    @cached_property
+    def edits(self) -> list[Edit]:
+        if self.path:
+            return edits_in_arguments(self.call.tool, self.path, self.arguments)
+        patch = self._first("input", "patch", "patchText") or self.command
+        if self._script and "*** Begin Patch\\n" in patch:
+            patch = "\n".join(map(_unquote, re.findall(_STRING, patch)))
+        return edits_in_patch(patch) if "*** Begin Patch" in patch else []
+
+    @cached_property
+    def read(self) -> FileRead | None:
+        if self.path and (_READER.fullmatch(self.call.tool) or self.arguments.get("command") == "view"):
+            return FileRead(self.path, whole=not any(self.arguments.get(key) for key in _RANGE_KEYS))
+        if printed := _PRINTS_FILE.fullmatch(self.command):
+            return FileRead(
+                printed["path"].strip("'\""), whole=bool(printed["whole"]) and not printed["part"]
+            )
+        return None
+
+
+def _unquote(literal: str) -> str:
+    try:
+        return str(json.loads(literal, strict=False))
+    except ValueError:
+        return literal[1:-1]
+
+
+def _unwrapped(line: str) -> str:
+    try:
+        output = json.loads(line)["output"] if line.startswith("{") else line
+    except (ValueError, KeyError, RecursionError):
+        return line
+    return output if isinstance(output, str) else line

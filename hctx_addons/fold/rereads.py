@@ -1,0 +1,29 @@
+"""A client may answer a read with "unchanged since your last read". If that is folded, we show it again."""
+
+from collections.abc import Iterator
+
+from hctx_addons.fold.exchange import Exchange
+from hctx_addons.fold.history import History, is_cleared
+from hctx_addons.fold.standing import is_unchanged_notice
+from hctx_addons.fold.state import Addition, Fold
+
+_HEADING = "[Added by HyperContext: that read was folded, so here is what it returned]"
+
+
+def stored_reads(history: History, fold: Fold, steps: range) -> Iterator[Addition]:
+    for step in map(history.step, steps):
+        for exchange in filter(is_unchanged_notice, step.exchanges):
+            number, earlier = _read_meant(history, step.number, exchange)
+            if earlier and fold.first <= number < fold.cut:
+                yield Addition(step.number, exchange.result_number, f"{_HEADING}\n{earlier.output}")
+
+
+def _read_meant(history: History, before: int, notice: Exchange) -> tuple[int, Exchange | None]:
+    """The latest read of the same lines or, failing that, of the whole file."""
+    for number in range(before, -1, -1):
+        for exchange in reversed(history.step(number).exchanges):
+            same = exchange.call.tool == notice.call.tool and exchange.path == notice.path
+            covers = same and (exchange.subject == notice.subject or (exchange.read and exchange.read.whole))
+            if covers and exchange.result and not exchange.failed and not is_unchanged_notice(exchange):
+                return number, None if is_cleared(exchange.output) else exchange
+    return 0, None

@@ -1,0 +1,29 @@
+"""The one shape in which the fold sees every wire format."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+type Role = Literal["user", "assistant", "system"]
+
+
+class Attachment(NamedTuple):
+    media_type: str
+    base64: str
+
+
+@dataclass(slots=True)
+class Part:
+    """`text` is spoken by the message's role. An `opaque` part is one that we must not take out of view."""
+
+    kind: Literal["text", "thinking", "call", "result", "media", "opaque", "compaction"]
+    text: str = ""
+    tool: str = ""
+    call_id: str = ""
+    arguments: Any = None
+    failed: bool = False
+    attachments: tuple[Attachment, ...] = ()
+
+
+class Message(NamedTuple):
+    role: Role  # tool results are the user's
+    parts: list[Part]

@@ -1,0 +1,100 @@
+"""A fold: all that decides how one history is forwarded. It never changes; the next fold replaces it."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from hctx_core.original import Child, Kind, Original
+from hctx_core.text import to_bytes
+
+
+class Summary(NamedTuple):
+    """An episode or a chapter, standing for steps `first:end`."""
+
+    ref: str
+    text: str
+    first: int
+    end: int
+    is_chapter: bool
+    result_marks: str  # a hash of each tool result in those steps, with spaces between
+
+
+class Addition(NamedTuple):
+    """Folded text that we show again after one result."""
+
+    step: int
+    result_number: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Fold:
+    summaries: tuple[Summary, ...]
+    working_set: str
+    tool: str  # how the request that made it spelt `decompress`
+    thinking_from: int = 0  # steps before this one are sent without their thinking
+    additions: tuple[Addition, ...] = ()
+    shelved: tuple[str, ...] = ()  # files of which folded text is known and not in view
+
+    @property
+    def first(self) -> int:
+        return self.summaries[0].first
+
+    @property
+    def cut(self) -> int:
+        return self.summaries[-1].end
+
+    @cached_property
+    def size(self) -> int:
+        texts = [
+            self.working_set,
+            *(each.text for each in self.summaries),
+            *(each.text for each in self.additions),
+        ]
+        return sum(len(to_bytes(text)) for text in texts)
+
+
+def summary_original(summary: Summary) -> Original:
+    title = f"summary of steps {summary.first + 1}-{summary.end}"
+    return Original(to_bytes(summary.text), "summary", title, children=(Child(summary.ref),))
+
+
+def pack(fold: Fold) -> list[Original]:
+    """The fold's record comes last. Its long texts are stored apart, so that successive folds share them."""
+    pieces: list[Original] = []
+
+    def put(text: str, kind: Kind = "fold") -> str:
+        pieces.append(Original(to_bytes(text), kind))
+        return pieces[-1].ref
+
+    texts = [summary_original(summary) for summary in fold.summaries]
+    record = {
+        "summaries": [
+            summary._replace(text=text.ref, result_marks=put(summary.result_marks))._asdict()
+            for summary, text in zip(fold.summaries, texts, strict=True)
+        ],
+        "working_set": put(fold.working_set),
+        "tool": fold.tool,
+        "thinking_from": fold.thinking_from,
+        "additions": [addition._replace(text=put(addition.text))._asdict() for addition in fold.additions],
+        "shelved": put(json.dumps(fold.shelved)),
+    }
+    children = tuple(Child(piece.ref) for piece in (*texts, *pieces))
+    return [*texts, *pieces, Original(json.dumps(record).encode(), "fold", children=children)]
+
+
+def unpack(ref: str, text_at: Callable[[str], str]) -> Fold:
+    record = json.loads(text_at(ref))
+    summaries = [Summary(**fields) for fields in record["summaries"]]
+    return Fold(
+        tuple(
+            old._replace(text=text_at(old.text), result_marks=text_at(old.result_marks)) for old in summaries
+        ),
+        text_at(record["working_set"]),
+        record["tool"],
+        record["thinking_from"],
+        tuple(Addition(**fields | {"text": text_at(fields["text"])}) for fields in record["additions"]),
+        tuple(json.loads(text_at(record["shelved"]))),
+    )

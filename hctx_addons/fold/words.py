@@ -1,0 +1,81 @@
+"""How a summary quotes the user and the model. Only the user's own words ever start a line unmarked."""
+
+from hctx_addons.fold.archive import Archive
+from hctx_addons.fold.shape import Part
+from hctx_addons.fold.standing import LONG_PASTE, is_standing_text, standing_output
+from hctx_addons.fold.step import Step
+from hctx_core.digest import digest, lines_of
+from hctx_core.digest.excerpt import clip, fence
+from hctx_core.digest.prose import PROSE
+
+MODEL_MARK = "> "
+_PASTE_END = 700  # characters kept at each end of a paste, which is where people write what they want
+_REPEATABLE = 200  # characters from which a client's repeated notice is not quoted again
+
+
+class Quoter:
+    """Quotes each piece of standing context once. `earlier` is the text of the summaries before this one."""
+
+    def __init__(self, archive: Archive, earlier: str) -> None:
+        self._archive, self._earlier, self._quoted = archive, earlier, set[str]()
+
+    def anew(self) -> "Quoter":
+        """One for measuring, which leaves this one's memory alone."""
+        return Quoter(self._archive, "")
+
+    def _is_new(self, text: str) -> bool:
+        new = len(text) < _REPEATABLE or (text not in self._quoted and text not in self._earlier)
+        self._quoted.add(text)
+        return new
+
+    def user(self, part: Part, step: Step) -> str:
+        if part.attachments:
+            return f"<user-attached>{self.attachments(part)}</user-attached>"
+        if part.kind == "opaque" or not part.text.strip():
+            return ""
+        standing = is_standing_text(part.text, step)
+        if (standing or part.text.startswith("<")) and not self._is_new(part.text):
+            return f"<user as-above>{one_line(part.text, 90)}</user>"
+        if standing or len(part.text) <= LONG_PASTE:
+            return f"<user>\n{part.text}\n</user>"
+        return self._paste(part.text)
+
+    def _paste(self, text: str) -> str:
+        ref, short = self._archive.text(text, "user"), digest(text, _PASTE_END)
+        gap = f"[…] [a long paste, shortened here: {short.describe()}, whole at {ref}]\n{short.quote()}\n[…]"
+        return f"<user>\n{text[:_PASTE_END]}\n{gap}\n{text[-_PASTE_END:]}\n</user>"
+
+    def attachments(self, part: Part) -> str:
+        return ", ".join(
+            f"{one_line(item.media_type, 40)} {self._archive.attachment(item)}" for item in part.attachments
+        )
+
+    def standing_outputs(self, step: Step) -> dict[int, list[str]]:
+        """Fenced, by the `id` of their exchange."""
+        quoted = {id(exchange): map(fence, standing_output(exchange)) for exchange in step.exchanges}
+        return {key: list(filter(self._is_new, texts)) for key, texts in quoted.items()}
+
+
+def one_line(text: str, limit: int) -> str:
+    return clip(" ".join(" ".join(lines_of(text[: 4 * limit])).split()), limit)
+
+
+def said(text: str, budget: int) -> str:
+    """The model's words, or their headings and leading sentences with `…` where some are left out."""
+    lines = lines_of(text)
+    if len(text) <= budget:
+        return "\n".join(MODEL_MARK + line for line in lines if line.strip())
+    opening = next((position for position, line in enumerate(lines) if line.strip()), 0)
+    chosen = {opening: clip(lines[opening], budget // 2)}
+    budget -= len(chosen[opening])
+    for position, sentence in PROSE.picks(lines):
+        sentence = clip(sentence, 160)
+        if position not in chosen and (budget := budget - len(sentence) - 4) >= 0:
+            chosen[position] = sentence
+    filled = [position for position, line in enumerate(lines) if line.strip()]
+    quoted = []
+    for position, following in zip(filled, [*filled[1:], opening], strict=True):
+        if line := chosen.get(position):
+            goes_on = (line != lines[position] or following not in chosen) and not line.endswith("…")
+            quoted.append(MODEL_MARK + line + " …" * goes_on)
+    return "\n".join(quoted)

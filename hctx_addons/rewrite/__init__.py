@@ -1,0 +1,1 @@
+"""One request on its way: finding its conversation, storing its fold, counting its cost."""

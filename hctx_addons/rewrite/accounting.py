@@ -1,0 +1,98 @@
+"""What a request cost, and an estimate of what it would have cost without us.
+
+The estimate follows the same conversation going direct: it pays for no tool of ours and makes no recall, its
+cache is never disturbed, and its client compacts near the window rather than growing without end.
+"""
+
+from typing import Any
+
+from hctx_addons.fold.history import History
+from hctx_addons.fold.schedule import HOUR
+from hctx_addons.rewrite import terms
+from hctx_addons.rewrite.conversations import Head
+from hctx_addons.rewrite.rewriter import Outgoing
+from hctx_addons.wire import view
+from hctx_core.prices import Tariff
+from hctx_core.usage import Prices, Usage
+
+_COMPACTS_BELOW = 33_000  # tokens under the window
+_CLIENT_SUMMARY = 5000  # tokens
+
+
+def settle(outgoing: Outgoing, usage: Usage | None) -> dict[str, Any]:
+    """The request's row in the ledger. What the usage teaches goes into `outgoing.head`."""
+    request, head, before, tariff = outgoing.request, outgoing.head, outgoing.before, outgoing.tariff
+    known = head or before
+    row: dict[str, Any] = {
+        "conversation": known.conversation if known else "",
+        "project": request.project if outgoing.history else request.caller.project,
+        "session": request.caller.session,
+        "client": request.caller.client,
+        "host": request.origin,
+        "model": outgoing.model,
+        "reason": outgoing.reason,
+        "fold": known.fold_ref if known and outgoing.form else None,
+        "new_fold": outgoing.new_fold,
+    }
+    if not usage:
+        return row
+    prices = tariff.prices_at(usage.input) if tariff else Prices()
+    cost = prices.units(usage)
+    row |= usage._asdict() | {"cost": cost, "direct_cost": cost, "direct_input": usage.input}
+    row["dollars"] = None if request.caller.subscription else prices.dollars
+    if head and before and tariff and outgoing.history and usage.input:
+        row |= _against_direct(outgoing, outgoing.history, head, before, tariff, usage)
+        # Costs are in this request's own input tokens, and the other might have been in a dearer tier.
+        theirs = tariff.prices_at(row["direct_input"]).dollars
+        row["direct_cost"] *= theirs / prices.dollars if theirs and prices.dollars else 1
+    return row
+
+
+def _against_direct(
+    outgoing: Outgoing, history: History, head: Head, before: Head, tariff: Tariff, usage: Usage
+) -> dict[str, Any]:
+    request, fold = outgoing.request, outgoing.form.fold if outgoing.form else None
+    sent_size = view.forwarded_size(history, fold)
+    head.input_tokens = usage.input
+    head.tokens_per_byte = min(1.0, max(0.1, usage.input / (request.fixed_size + sent_size)))
+    pause = None if before.time is None else request.time - before.time
+    held = (
+        usage.cache_read > before.input_tokens / 2 if before.input_tokens and not outgoing.new_fold else None
+    )
+    row: dict[str, Any] = {"pause": pause, "cache_held": held}
+
+    exchanges = history.step(history.length - 1).exchanges if history.length > before.length else []
+    row["recalls"] = sum(
+        exchange.call.tool.endswith("decompress") or "decompress(" in exchange.subject
+        for exchange in exchanges
+    )
+    if exchanges and row["recalls"] == len(exchanges):
+        head.direct_dropped += round(history.size(history.length - 1, history.length) * head.tokens_per_byte)
+        return row | {"direct_input": 0, "direct_cost": 0.0}
+
+    taken_out = history.total_size() - sent_size - request.tools.our_size
+    tokens = max(0, usage.input + round(taken_out * head.tokens_per_byte) - head.direct_dropped)
+    prices = tariff.prices_at(tokens)
+    if not fold:
+        head.direct_tokens = tokens
+        spared = (usage.input - tokens) * (prices.read if usage.cache_read else 1)
+        return row | {"direct_input": tokens, "direct_cost": max(0.0, prices.units(usage) - spared)}
+
+    lifetime = outgoing.caching.lifetime
+    warm = pause <= lifetime if lifetime and pause is not None else usage.cache_read > 0 and held is not False
+    cached, compaction = min(tokens, before.direct_tokens) * (warm and before.model == head.model), 0.0
+    window = terms.window_of(request, tariff)
+    if tokens > max(window - _COMPACTS_BELOW, window * 0.7):
+        compaction = before.direct_tokens * prices.read + _CLIENT_SUMMARY * prices.output
+        fixed = round(request.fixed_size * head.tokens_per_byte)
+        left = (
+            fixed
+            + _CLIENT_SUMMARY
+            + round(history.size(history.length - 1, history.length) * head.tokens_per_byte)
+        )
+        head.direct_dropped += max(0, tokens - left)
+        tokens, cached = min(tokens, left), min(cached, fixed)
+    head.direct_tokens = tokens
+    written = (tokens - cached) * (outgoing.caching.marked or usage.cache_write > 0)
+    direct = Usage(tokens, cached, written, written * (lifetime == HOUR), usage.output)
+    return row | {"direct_input": tokens, "direct_cost": prices.units(direct) + compaction}

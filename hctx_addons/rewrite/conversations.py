@@ -1,0 +1,150 @@
+"""Which conversation a history belongs to, and how it was last forwarded.
+
+Every forwarded request leaves a head under its history's hash. A new request continues from the deepest head
+on its own chain, so forks, rewinds and resumes each get exactly the view that their past was sent under.
+"""
+
+import json
+import os
+import threading
+from dataclasses import dataclass, field, fields
+from functools import lru_cache
+from typing import Literal
+
+from hctx_addons.fold.archive import Archive
+from hctx_addons.fold.history import History, Position, same_results
+from hctx_addons.fold.state import Fold, pack, unpack
+from hctx_core import HctxError
+from hctx_core.index import heads, originals
+from hctx_core.index.database import database, open_index
+from hctx_core.index.heads import StoredHead
+from hctx_core.index.originals import Holder
+from hctx_core.text import from_bytes
+
+_NEAR = 3  # steps back within which nearly every request finds its head
+_MOST_UNSAVED = 10_000
+
+
+@dataclass
+class Head:
+    fold_ref: str | None = None
+    conversation: str = field(default_factory=lambda: os.urandom(8).hex())
+    length: int = 0  # steps
+    model: str = ""
+    # The provider's cache.
+    time: float | None = None
+    lifetime: int | None = None
+    rent: float = 0.0
+    pause_rate: float = 0.0  # of requests that came after a pause of five minutes to an hour
+    input_tokens: int = 0
+    tokens_per_byte: float = 1 / 2.8
+    # Forms that the provider refused, while it took a plainer one.
+    marks_refused: bool = False
+    thinking_from: int = 0
+    unfolded_until: int = 0
+    # The same conversation as it would have gone without us.
+    direct_tokens: int = 0
+    direct_dropped: int = 0
+
+
+class Conversations:
+    def __init__(self) -> None:
+        self._unsaved: dict[bytes, StoredHead] = {}
+        self._lock = threading.Lock()
+        self.fold = lru_cache(maxsize=64)(_load_fold)
+
+    def head_of(self, history: History) -> Head | None:
+        column: Literal["exact", "outline"] = "outline" if history.entries[-1].any_cleared else "exact"
+        nearest = max(-1, history.length - _NEAR)
+        for lengths in (range(history.length, nearest, -1), range(nearest, -1, -1)):
+            positions = [history.position(length) for length in lengths]
+            found = self._stored(column, [getattr(position, column) for position in positions])
+            for position in positions:
+                if head := self._fitting(history, position, found.get(getattr(position, column), {})):
+                    return head
+        return None
+
+    def _stored(
+        self, column: Literal["exact", "outline"], keys: list[bytes]
+    ) -> dict[bytes, dict[bytes, StoredHead]]:
+        with self._lock:
+            unsaved = list(self._unsaved.values())
+        found: dict[bytes, dict[bytes, StoredHead]] = {}
+        for stored in heads.matching(column, keys) + unsaved:
+            found.setdefault(getattr(stored, column), {})[stored.exact] = stored
+        return found
+
+    def _fitting(self, history: History, position: Position, found: dict[bytes, StoredHead]) -> Head | None:
+        """Where the client has cleared results, those that are left must agree, and with one past only."""
+        if position.exact in found:
+            return _decoded(found[position.exact])
+        fitting = {}
+        for stored in found.values():
+            fold = self.fold(stored.fold) if stored.fold else None
+            marks = (
+                tuple(" ".join(summary.result_marks for summary in fold.summaries).split()) if fold else ()
+            )
+            if not fold or same_results(marks, history.result_marks(fold.first, fold.cut)):
+                fitting[marks] = stored
+        return _decoded(*fitting.values()) if len(fitting) == 1 else None
+
+    def commit(
+        self, position: Position, head: Head, fold: Fold, archive: Archive, project: str, session: str
+    ) -> None:
+        """Store a new fold with all that it stands for, or raise. Only then may it be sent."""
+        packed = pack(fold)
+        summaries = [original for original in packed if original.kind == "summary"]
+        # An episode's text is what is searched; a chapter's only repeats its summaries.
+        chapters = [original for original in archive.originals.values() if original.kind == "chapter"]
+        messages = [original for original in archive.originals.values() if original.kind != "chapter"]
+        stored = _encoded(position, head)._replace(fold=packed[-1].ref)
+        open_index()
+        with database.atomic("IMMEDIATE"):
+            originals.store(messages, Holder(project, session, "compression/compression-message"))
+            originals.store(chapters, None)
+            originals.store(summaries, Holder(project, session, "compression/compression-summary"))
+            originals.store(packed[len(summaries) :], None)
+            heads.save(stored)
+        head.fold_ref = stored.fold
+        with self._lock:
+            self._unsaved.pop(position.exact, None)
+
+    def note(self, position: Position, head: Head) -> None:
+        """The next request sees it at once; `flush` writes it, off the request's path."""
+        with self._lock:
+            self._unsaved[position.exact] = _encoded(position, head)
+            if len(self._unsaved) > _MOST_UNSAVED:
+                del self._unsaved[next(iter(self._unsaved))]
+
+    def flush(self) -> None:
+        open_index()
+        with database.atomic("IMMEDIATE"):
+            with self._lock:
+                unsaved = list(self._unsaved.values())
+            for stored in unsaved:
+                heads.save(stored)
+        with self._lock:
+            for stored in unsaved:
+                if self._unsaved.get(stored.exact) is stored:
+                    del self._unsaved[stored.exact]
+
+
+def _load_fold(ref: str) -> Fold:
+    def text_at(piece: str) -> str:
+        if row := originals.find(piece):
+            return from_bytes(originals.read(row.id))
+        raise HctxError(f"the index has lost {piece}")
+
+    return unpack(ref, text_at)
+
+
+def _encoded(position: Position, head: Head) -> StoredHead:
+    state = {name: value for name, value in vars(head).items() if name != "fold_ref"}
+    return StoredHead(*position, head.fold_ref, json.dumps(state, separators=(",", ":")))
+
+
+def _decoded(stored: StoredHead) -> Head:
+    state = json.loads(stored.state)
+    return Head(
+        stored.fold, **{known.name: state[known.name] for known in fields(Head) if known.name in state}
+    )

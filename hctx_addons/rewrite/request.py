@@ -1,0 +1,102 @@
+"""A model request, as far as it can be understood without its conversation."""
+
+import json
+import re
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from hctx_addons.fold.history import History
+from hctx_addons.wire.base import Purpose, Wire
+from hctx_addons.wire.body import Body
+from hctx_addons.wire.tools import Tools, declared_tools
+from hctx_core import home
+
+# How clients ask for their own summary of a conversation.
+_ASKS_FOR_SUMMARY = re.compile(
+    r"CRITICAL: Respond with TEXT ONLY|create a detailed summary of the conversation"
+    r"|CONTEXT CHECKPOINT COMPACTION|You are the component that summarizes a conversation"
+    r"|<state_snapshot>|\"compaction_trigger\""
+)
+# How clients tell the model where it works.
+_FOLDER_CLUES = (b"<cwd>", b"orking directory: ", b"working in the directory: ", b"Workspace Directories:")
+_FOLDER = re.compile(rb'(?:\*\*|\\n|[ -])*((?:/|[A-Za-z]:)(?:[^"\\<]|\\[^nr"]){1,1000})')
+
+
+@dataclass(frozen=True)
+class Caller:
+    """Who sent a request, as far as its route and headers tell."""
+
+    client: str = ""
+    project: str = ""
+    session: str = ""
+    deferred_tool: str | None = (
+        None  # how this agent reaches `decompress` although its requests do not list it
+    )
+    untouched: str = ""  # why its requests must be relayed as they are
+    compacting: bool = False
+    subscription: bool = False  # tokens cost this user no money
+    anthropic_key: bool = False
+    window: int | None = None  # where a header widens the model's window
+
+
+@dataclass
+class ModelRequest:
+    wire: Wire
+    purpose: Purpose
+    origin: str  # the provider's scheme and host
+    path: str
+    content: bytes  # decoded, if it came compressed
+    caller: Caller
+    time: float  # by the client's clock where it tells, since the cache's age is reckoned from it
+
+    @cached_property
+    def body(self) -> Body:
+        return self.wire.body(self.content)
+
+    @cached_property
+    def model(self) -> str:
+        return self.wire.model(self.body, self.path).encode(errors="replace").decode()[:200]
+
+    @cached_property
+    def tools(self) -> Tools:
+        return declared_tools(*map(bytes, self.wire.tool_lists(self.body)))
+
+    @cached_property
+    def fixed_size(self) -> int:
+        """Bytes of the instructions and tools."""
+        fields = self.body.fields
+        return sum(len(memoryview(value)) for key, value in fields.items() if key != self.wire.history_key)
+
+    @cached_property
+    def project(self) -> str:
+        return self.caller.project or self._stated_project()
+
+    def is_turn(self, history: History) -> bool:
+        """False for a token count or the client's compaction: they see the view, and change nothing."""
+        if self.purpose != "turn" or self.caller.compacting:
+            return False
+        role, parts = history.last_message()
+        texts = (part.text[:3000] for part in parts[-1:] if part.kind in ("text", "opaque"))
+        return role == "assistant" or not any(map(_ASKS_FOR_SUMMARY.search, texts))
+
+    def _stated_project(self) -> str:
+        """From the client's own preamble only: a tool's output could name any folder."""
+        keys = ("system", "instructions", "systemInstruction")
+        preamble = [bytes(self.body.fields[key]) for key in keys if key in self.body.fields]
+        for item in map(bytes, self.body.items[:8]):
+            if re.search(rb'"role": ?"(?:assistant|model|tool)"|"call_id"', item):
+                break
+            preamble.append(item)
+        for text in preamble:
+            for clue in _FOLDER_CLUES:
+                if (at := text.find(clue)) >= 0 and (found := _FOLDER.match(text, at + len(clue))):
+                    return _project_at(found[1])
+        return ""
+
+
+@lru_cache(maxsize=256)
+def _project_at(escaped: bytes) -> str:
+    try:
+        return home.project_of(json.loads(b'"%s"' % escaped).strip()).encode(errors="replace").decode()
+    except (ValueError, OSError):
+        return ""

@@ -1,0 +1,69 @@
+"""Runs the proxy in this process."""
+
+import asyncio
+import gc
+import logging
+import os
+import secrets
+import signal
+
+import psutil
+from filelock import FileLock, Timeout
+from mitmproxy.master import Master
+from mitmproxy.options import Options
+
+from hctx_addons import bodies
+from hctx_addons.addons import all_addons
+from hctx_addons.live_config import LiveConfig
+from hctx_addons.logs import start_logging
+from hctx_core import VERSION, HctxError, home
+from hctx_core.proxy_record import ProxyRecord, chosen_token, record_file, write_record
+
+logger = logging.getLogger(__name__)
+
+_SILENCE_SECONDS = 3600  # a model may think for a long time without sending a byte
+
+
+def serve(foreground: bool) -> None:
+    """Returns once the proxy has been stopped."""
+    config = LiveConfig()
+    host, port = config()["compression.host"], config()["compression.port"]
+    token = chosen_token(host) or secrets.token_urlsafe(24)
+    record = ProxyRecord(
+        os.getpid(), psutil.Process().create_time(), host, port, token, secrets.token_hex(16)
+    )
+    os.umask(0o077)  # for the files that mitmproxy makes
+    try:
+        lock = FileLock(home.private_folder(home.state_folder()) / "proxy.lock", mode=0o600).acquire(
+            timeout=0
+        )
+    except Timeout:
+        raise HctxError(f"a proxy is already running for {home.home()}") from None
+    with lock:
+        start_logging(also_to_terminal=foreground)
+        write_record(record)
+        try:
+            asyncio.run(_run(config, record))
+        finally:
+            record_file().unlink(missing_ok=True)
+
+
+async def _run(config: LiveConfig, record: ProxyRecord) -> None:
+    confdir = home.private_folder(home.state_folder() / "mitmproxy")
+    master = Master(Options(listen_host=record.host, listen_port=record.port, confdir=str(confdir)))
+    master.addons.add(*all_addons(config, record))
+    master.options.update(
+        connection_strategy="lazy",
+        upstream_cert=False,
+        http2=False,  # it costs five times as much here, and a request cannot be sent again on its stream
+        http3=False,
+        tcp_timeout=_SILENCE_SECONDS,
+        body_size_limit=str(bodies.MOST_BYTES),
+    )
+    loop, control = asyncio.get_running_loop(), master.addons.get("control")
+    signal.signal(signal.SIGTERM, lambda *_: loop.call_soon_threadsafe(control.stop))
+    signal.signal(signal.SIGINT, lambda *_: master.shutdown())
+    gc.freeze()  # so that no request pays for scanning the libraries' objects
+    logger.info("HyperContext %s is starting on %s", VERSION, record.url)
+    await master.run()
+    logger.info("Stopped")

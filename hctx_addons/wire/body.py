@@ -1,0 +1,76 @@
+"""A JSON request body, parsed no further than needed. What we do not change goes on byte for byte."""
+
+import json
+from collections.abc import Buffer, Iterable, Mapping
+from typing import Any
+
+import msgspec
+
+type Json = dict[str, Any]
+
+_OBJECT = msgspec.json.Decoder(dict[str, msgspec.Raw])
+_ARRAY = msgspec.json.Decoder(list[msgspec.Raw])
+
+
+def load(encoded: Buffer) -> Any:
+    try:
+        return msgspec.json.decode(encoded)
+    except msgspec.DecodeError:  # it refuses lone surrogates, which clients do send
+        return json.loads(bytes(encoded))
+
+
+def dump(value: Any) -> bytes:
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
+    return text.encode(errors="backslashreplace")  # spells a lone surrogate just as JSON does
+
+
+def members(encoded: Buffer) -> dict[str, Buffer]:
+    """Raises ValueError unless it is a JSON object."""
+    try:
+        return dict(_OBJECT.decode(encoded))
+    except msgspec.DecodeError:
+        if not isinstance(value := load(encoded), dict):
+            raise ValueError("not a JSON object") from None
+        return {key: dump(member) for key, member in value.items()}
+
+
+def elements(encoded: Buffer) -> list[Buffer]:
+    """Raises ValueError unless it is a JSON array."""
+    try:
+        return list(_ARRAY.decode(encoded))
+    except msgspec.DecodeError:
+        if not isinstance(value := load(encoded), list):
+            raise ValueError("not a JSON array") from None
+        return [dump(element) for element in value]
+
+
+def join_members(fields: Mapping[str, Buffer]) -> bytes:
+    pieces: list[Buffer] = [
+        piece for key, value in fields.items() for piece in (b",", dump(key), b":", value)
+    ]
+    return b"".join([b"{", *pieces[1:], b"}"])
+
+
+def join_elements(items: Iterable[Buffer]) -> bytes:
+    return b"[" + b",".join(items) + b"]"
+
+
+class Body:
+    """The fields around a history, and its items. The request may sit inside a wrapper object."""
+
+    def __init__(self, content: bytes, history_key: str, wrappers: tuple[str, ...] = ()) -> None:
+        self._outer = self.fields = members(content)
+        self._history_key = history_key
+        self._wrapper = next((key for key in wrappers if key in self._outer), None)
+        if self._wrapper:
+            self.fields = members(self._outer[self._wrapper])
+        history = self.fields.get(history_key, b"[]")
+        self.items = elements(history) if bytes(memoryview(history)[:1]) == b"[" else []
+
+    def get(self, key: str) -> Any:
+        encoded = self.fields.get(key, self._outer.get(key))
+        return None if encoded is None else load(encoded)
+
+    def rebuilt(self, fields: Mapping[str, Buffer], items: Iterable[Buffer]) -> bytes:
+        inner = join_members({**fields, self._history_key: join_elements(items)})
+        return join_members({**self._outer, self._wrapper: inner}) if self._wrapper else inner

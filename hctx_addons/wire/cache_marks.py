@@ -1,0 +1,62 @@
+"""Anthropic's `cache_control` marks: at most four, and none for an hour after one for five minutes."""
+
+from collections.abc import Buffer, Iterator
+from typing import Any
+
+from hctx_addons.fold.schedule import FIVE_MINUTES, HOUR, Caching
+from hctx_addons.wire.body import Body, Json, dump, load
+
+MOST_MARKS = 4
+_KEY = "cache_control"
+_LAST_ITEMS = 8  # clients put their moving marks at the very end
+
+
+def asked_for(body: Body) -> Caching:
+    """The lifetime is that of the client's last mark. With none in the history, the history is not cached."""
+    marked = [load(item) for item in body.items[-_LAST_ITEMS:] if _mentions_marks(item)]
+    marks = [block[_KEY] for item in marked for block in _marked_blocks(item.get("content"))]
+    if last := body.get(_KEY) or (marks and marks[-1]):
+        return Caching(marked=True, lifetime=HOUR if last.get("ttl") == "1h" else FIVE_MINUTES)
+    return Caching()
+
+
+def place(
+    fields: dict[str, Buffer], items: list[Buffer], after: tuple[int, int], lifetimes: tuple[int, int]
+) -> None:
+    at, number = after
+    heads = {key: load(fields[key]) for key in ("tools", "system") if _mentions_marks(fields.get(key, b""))}
+    messages = {index: load(item) for index, item in enumerate(items) if index == at or _mentions_marks(item)}
+    request: Json = {_KEY: load(fields[_KEY])} if _KEY in fields else {}
+
+    before = [block for head in heads.values() for block in _marked_blocks(head)]
+    behind: list[Json] = []
+    for index, message in messages.items():
+        (before if index < at else behind).extend(_marked_blocks(message.get("content")))
+    behind += _marked_blocks([request])
+    if len(before) + len(behind) >= MOST_MARKS:
+        # The mark that is least missed: one of two that move with the conversation, else the earliest.
+        spare = behind.pop(0) if len(behind) > 1 else before.pop(0)
+        del spare[_KEY]
+    ours = messages[at]["content"][number]
+    ours[_KEY] = {"type": "ephemeral"}
+
+    stable, moving = lifetimes
+    for block in [*before, ours] if stable == HOUR else ():
+        block[_KEY]["ttl"] = "1h"
+    for block in behind if moving == FIVE_MINUTES else ():
+        block[_KEY].pop("ttl", None)
+    fields |= {key: dump(value) for key, value in (heads | request).items()}
+    for index, message in messages.items():
+        items[index] = dump(message)
+
+
+def _mentions_marks(encoded: Buffer) -> bool:
+    return b'"cache_control"' in bytes(encoded)
+
+
+def _marked_blocks(blocks: Any) -> Iterator[Json]:
+    for block in blocks if isinstance(blocks, list) else ():
+        if block.get("type") == "tool_result":
+            yield from _marked_blocks(block.get("content"))
+        if block.get(_KEY):
+            yield block

@@ -1,0 +1,39 @@
+import json
+
+import click
+
+from hctx_cli.settings import settings
+from hctx_core import home
+
+
+@click.group("config")
+def command() -> None:
+    """Show or change the settings."""
+
+
+@command.command()
+def path() -> None:
+    """Print where config.json is."""
+    click.echo(home.config_file())
+
+
+@command.command()
+def show() -> None:
+    """Print the settings in force, defaults included."""
+    click.echo(json.dumps(settings().as_json(), indent=2, ensure_ascii=False))
+
+
+@command.command("set", context_settings={"ignore_unknown_options": True})
+@click.argument("key")
+@click.argument("value")
+def set_(key: str, value: str) -> None:
+    """Change one setting. A running proxy follows at once, except for its host and port.
+
+    \b
+    Example: hctx config set profile careful
+    """
+    from hctx_core.config_edit import set_key
+
+    click.echo(f"{key} = {json.dumps(set_key(key, value), ensure_ascii=False)}")
+    if key in ("compression.host", "compression.port"):
+        click.echo("A running proxy moves there on: hctx start --restart")

@@ -1,0 +1,18 @@
+import click
+
+
+def stop_proxy() -> bool:
+    """Returns whether there was one."""
+    from launchers import daemon
+
+    if proxy := daemon.find_proxy():
+        daemon.stop(
+            proxy, lambda count: click.echo(f"Waiting for the replies in flight ({count}) to finish…")
+        )
+    return proxy is not None
+
+
+@click.command("stop")
+def command() -> None:
+    """Stop the proxy, once the replies in flight have finished."""
+    click.echo("Stopped." if stop_proxy() else "The proxy is not running.")

@@ -1,0 +1,45 @@
+"""What is known of a model from its name alone. The status line reads this, so it loads nothing heavy."""
+
+import re
+
+UNKNOWN_WINDOW = 128_000  # cautious: hardly any model that runs an agent has less
+
+# The first pattern that matches the start of the plain name.
+_WINDOWS = (
+    (r".*\[1m\]", 1_000_000),
+    (r"claude-(?:fable|mythos)|claude-[a-z]+-(?:4[-.][6-9](?!\d)|[5-9](?!\d\d))", 1_000_000),
+    (r"claude|(?:sonnet|opus|haiku)$", 200_000),
+    (r"glm-5\.[2-9]", 1_000_000),
+    (r"glm-(?:5|4\.[67](?!v))", 200_000),
+    (r"glm-4(?:\.[56]|-plus|-air(?!x)|-flashx)", 128_000),
+    (r"minimax-m2", 204_800),
+    (r"minimax-m1", 1_000_000),
+    (r"qwen3-coder-(?:plus|flash)|qwen3\.[56]-plus", 1_000_000),
+    (r"qwen3-max|qwen3-coder-(?:480b|30b)", 262_144),
+    (r"qwen-long", 10_000_000),
+    (r"kimi-k2(?:\.5|-0905|-thinking)", 256_000),
+    (r"kimi-k3|deepseek-(?:v4|flash)", 1_000_000),
+    (r"gemini-(?:[34]|2\.5)", 1_048_576),
+    (r"gpt-5\.[12](?!\d)", 400_000),
+)
+_BINDS_THINKING = r"claude-(?:(?:fable|mythos)-5[-.][1-9](?!\d)|[a-z]+-(?:5[-.][5-9](?!\d)|[6-9](?!\d)))"
+
+
+def plain_name(model: str) -> str:
+    """Without the routing around it: `anthropic/…`, `zhipu:…`, `us.anthropic.…`, `…:free`."""
+    name = re.sub(r"^(?:[a-z]+:|(?:[a-z]+\.)?anthropic\.)", "", model.strip().lower().rpartition("/")[2])
+    return name.partition(":")[0]
+
+
+def known_window(model: str) -> int | None:
+    name = plain_name(model)
+    return next((window for pattern, window in _WINDOWS if re.match(pattern, name)), None)
+
+
+def is_claude(model: str) -> bool:
+    return plain_name(model).startswith("claude")
+
+
+def binds_thinking(model: str) -> bool:
+    """Whether a thinking block is valid only behind the very history that it was written under."""
+    return bool(re.match(_BINDS_THINKING, plain_name(model)))

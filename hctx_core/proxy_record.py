@@ -1,0 +1,69 @@
+"""The note that a running proxy leaves, by which the user's processes find it and prove who they are."""
+
+import json
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from hctx_core import HctxError, home
+
+TOKEN_HEADER = "x-hctx-token"
+TOKEN_VARIABLE = "HYPERCONTEXT_TOKEN"
+OWN_ROUTES = "/hctx/"
+
+
+class ProxyRecord(NamedTuple):
+    pid: int
+    started: float  # tells this process from a later one with its pid
+    host: str
+    port: int
+    token: str
+    instance: str  # a secret that only the real proxy can answer with
+
+    @property
+    def url(self) -> str:
+        return url_of(self.host, self.port)
+
+
+def url_of(host: str, port: int) -> str:
+    """Where this machine reaches a proxy that listens on `host`."""
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def is_loopback(host: str) -> bool:
+    import ipaddress
+
+    try:
+        address = ipaddress.ip_address(host.strip("[]").partition("%")[0])
+    except ValueError:
+        return host.lower().rstrip(".") == "localhost"
+    return bool((getattr(address, "ipv4_mapped", None) or address).is_loopback)
+
+
+def chosen_token(host: str) -> str | None:
+    """The token that the user set. Other machines can reach a proxy off loopback, so that one needs it."""
+    token = os.environ.get(TOKEN_VARIABLE)
+    if token and not (len(token) >= 16 and token.isascii() and token.isprintable() and " " not in token):
+        raise HctxError(f"{TOKEN_VARIABLE} must be at least 16 ASCII characters, without spaces")
+    if not token and not is_loopback(host):
+        raise HctxError(
+            f"compression.host is {host}, which other machines can reach. "
+            f"Set {TOKEN_VARIABLE} to a long secret, or run: hctx config set compression.host 127.0.0.1"
+        )
+    return token or None
+
+
+def record_file() -> Path:
+    return home.state_folder() / "proxy.json"
+
+
+def read_record() -> ProxyRecord | None:
+    try:
+        return ProxyRecord(**json.loads(record_file().read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return None
+
+
+def write_record(record: ProxyRecord) -> None:
+    home.write_private(record_file(), json.dumps(record._asdict()).encode())

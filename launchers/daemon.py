@@ -1,0 +1,146 @@
+"""The life of the proxy's process, seen from outside it."""
+
+import http.client
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import psutil
+from filelock import FileLock
+
+from hctx_core import HctxError, home
+from hctx_core.config import Config
+from hctx_core.proxy_record import OWN_ROUTES, TOKEN_HEADER, ProxyRecord, chosen_token, read_record
+
+_START_SECONDS = 60
+_ANSWER_SECONDS = 5
+if sys.platform == "win32":
+    _DETACHED = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+else:
+    _DETACHED = 0
+
+
+class Proxy(NamedTuple):
+    """A live proxy of this home."""
+
+    record: ProxyRecord
+    process: psutil.Process
+
+    def ask(self, method: str, route: str) -> dict[str, Any] | None:
+        """None unless the proxy itself answers."""
+        connection = http.client.HTTPConnection(
+            self.record.url.removeprefix("http://"), timeout=_ANSWER_SECONDS
+        )
+        try:
+            connection.request(method, OWN_ROUTES + route, headers={TOKEN_HEADER: self.record.token})
+            answer = json.loads(connection.getresponse().read())
+        except (OSError, ValueError, http.client.HTTPException):
+            return None
+        finally:
+            connection.close()
+        return answer if isinstance(answer, dict) and answer.get("instance") == self.record.instance else None
+
+    def health(self) -> dict[str, Any] | None:
+        return self.ask("GET", "health")
+
+    def is_alive(self) -> bool:
+        try:
+            return self.process.is_running() and self.process.status() != psutil.STATUS_ZOMBIE
+        except psutil.Error:
+            return False
+
+
+def find_proxy() -> Proxy | None:
+    """A record left by a killed proxy may name a pid that another program has now. That is not ours."""
+    record = read_record()
+    try:
+        proxy = record and Proxy(record, psutil.Process(record.pid))
+        if proxy and abs(proxy.process.create_time() - proxy.record.started) < 2 and proxy.is_alive():
+            return proxy
+    except psutil.Error:
+        pass
+    return None
+
+
+def start(config: Config) -> tuple[Proxy, bool]:
+    """The healthy proxy, and whether this call started it."""
+    with FileLock(home.private_folder(home.state_folder()) / "start.lock", mode=0o600):
+        if (proxy := find_proxy()) and _wait_until_healthy(proxy.is_alive):
+            return proxy, False
+        check_can_listen(config)
+        with home.private_file(home.log_file()).open("ab") as log:
+            process = subprocess.Popen(
+                # -P keeps the user's working directory, which may have a `ca.py`, off the import path.
+                [sys.executable, "-P", "-m", "hctx_addons"],
+                cwd=home.home(),
+                env=os.environ | {"HYPERCONTEXT_HOME": str(home.home())},
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=log
+                if sys.platform != "win32"
+                else subprocess.DEVNULL,  # there it would block rotation
+                start_new_session=True,
+                creationflags=_DETACHED,
+            )
+        if started := _wait_until_healthy(lambda: process.poll() is None):
+            return started, True
+        last_line = home.log_file().read_text("utf-8", "replace").strip().rpartition("\n")[2]
+        raise HctxError(f"the proxy did not start: {last_line} (from {home.log_file()})")
+
+
+def _wait_until_healthy(is_alive: Callable[[], bool]) -> Proxy | None:
+    """None if the process ends first, as one that is stopping will."""
+    deadline = time.monotonic() + _START_SECONDS
+    while is_alive():
+        proxy = find_proxy()
+        if proxy and (health := proxy.health()) and not health["stopping"]:
+            return proxy
+        if time.monotonic() > deadline:
+            raise HctxError(
+                f"the proxy does not answer; try `hctx start --restart`, and see {home.log_file()}"
+            )
+        time.sleep(0.02)
+    return None
+
+
+def stop(proxy: Proxy, on_waiting: Callable[[int], None]) -> None:
+    """Returns once the replies in flight have ended and the process is gone."""
+    answer = proxy.ask("POST", "stop")
+    if answer and answer["in_flight"]:
+        on_waiting(answer["in_flight"])
+    if not answer and proxy.is_alive():
+        proxy.process.terminate()
+    deadline = time.monotonic() + _ANSWER_SECONDS
+    while proxy.is_alive():
+        if time.monotonic() > deadline:
+            if not proxy.health() and proxy.is_alive():
+                proxy.process.kill()
+            deadline = time.monotonic() + _ANSWER_SECONDS
+        time.sleep(0.02)
+
+
+def check_can_listen(config: Config) -> None:
+    host, port = config["compression.host"], config["compression.port"]
+    chosen_token(host)
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError as error:
+        cause = f"it is held by {holder}" if (holder := _holder_of(port)) else error.strerror
+        advice = "To use another port: hctx config set compression.port PORT"
+        raise HctxError(f"cannot listen on {host}:{port}: {cause}. {advice}") from None
+
+
+def _holder_of(port: int) -> str | None:
+    # Process by process, since macOS shows the whole table only to root.
+    for process in psutil.process_iter(["name", "cmdline", "net_connections"]):
+        connections = process.info["net_connections"] or []
+        if any(each.status == psutil.CONN_LISTEN and each.laddr.port == port for each in connections):
+            ours = "hctx_addons" in (process.info["cmdline"] or [])
+            name = "the proxy of another HYPERCONTEXT_HOME" if ours else process.info["name"]
+            return f"{name} (pid {process.pid})"
+    return None
