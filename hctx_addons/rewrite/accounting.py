@@ -30,6 +30,7 @@ def settle(outgoing: Outgoing, usage: Usage | None) -> dict[str, Any]:
         "client": request.caller.client,
         "host": request.origin,
         "model": outgoing.model,
+        "window": max(tariff.window, request.caller.window or 0) if tariff else 0,
         "reason": outgoing.reason,
         "fold": known.fold_ref if known and outgoing.form else None,
         "new_fold": outgoing.new_fold,
@@ -38,7 +39,12 @@ def settle(outgoing: Outgoing, usage: Usage | None) -> dict[str, Any]:
         return row
     prices = tariff.prices_at(usage.input) if tariff else Prices()
     cost = prices.units(usage)
-    row |= usage._asdict() | {"cost": cost, "direct_cost": cost, "direct_input": usage.input}
+    row |= usage._asdict() | {
+        "cost": cost,
+        "direct_cost": cost,
+        "direct_input": usage.input,
+        "unfolded": usage.input,
+    }
     row["dollars"] = None if request.caller.subscription else prices.dollars
     if head and before and tariff and outgoing.history and usage.input:
         row |= _against_direct(outgoing, outgoing.history, head, before, tariff, usage)
@@ -59,7 +65,8 @@ def _against_direct(
     held = (
         usage.cache_read > before.input_tokens / 2 if before.input_tokens and not outgoing.new_fold else None
     )
-    row: dict[str, Any] = {"pause": pause, "cache_held": held}
+    unfolded = usage.input + round((history.total_size() - sent_size) * head.tokens_per_byte)
+    row: dict[str, Any] = {"pause": pause, "cache_held": held, "unfolded": unfolded}
 
     exchanges = history.step(history.length - 1).exchanges if history.length > before.length else []
     row["recalls"] = sum(
@@ -70,8 +77,7 @@ def _against_direct(
         head.direct_dropped += round(history.size(history.length - 1, history.length) * head.tokens_per_byte)
         return row | {"direct_input": 0, "direct_cost": 0.0}
 
-    taken_out = history.total_size() - sent_size - request.tools.our_size
-    tokens = max(0, usage.input + round(taken_out * head.tokens_per_byte) - head.direct_dropped)
+    tokens = max(0, unfolded - round(request.tools.our_size * head.tokens_per_byte) - head.direct_dropped)
     prices = tariff.prices_at(tokens)
     if not fold:
         head.direct_tokens = tokens

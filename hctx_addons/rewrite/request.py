@@ -32,6 +32,7 @@ class Caller:
     deferred_tool: str | None = (
         None  # how this agent reaches `decompress` although its requests do not list it
     )
+    deferred_via: tuple[str, ...] = ()  # if given, only a request that declares one of these tools reaches it
     untouched: str = ""  # why its requests must be relayed as they are
     compacting: bool = False
     subscription: bool = False  # tokens cost this user no money
@@ -60,6 +61,13 @@ class ModelRequest:
     @cached_property
     def tools(self) -> Tools:
         return declared_tools(*map(bytes, self.wire.tool_lists(self.body)))
+
+    @cached_property
+    def way_back(self) -> str | None:
+        """The name under which this request's model can call `decompress`, if it can."""
+        via = self.caller.deferred_via
+        reachable = not via or not self.tools.names.isdisjoint(via)
+        return self.tools.decompress or (self.caller.deferred_tool if reachable else None)
 
     @cached_property
     def fixed_size(self) -> int:

@@ -129,7 +129,7 @@ class Rewriter:
     def _rewrite(self, outgoing: Outgoing, config: Config) -> str:
         request, history, tariff = outgoing.request, outgoing.history, outgoing.tariff
         assert history and tariff
-        is_turn, tool = request.is_turn(history), request.tools.decompress or request.caller.deferred_tool
+        is_turn, tool = request.is_turn(history), request.way_back
         if is_turn and not tool:
             return NO_WAY_BACK
         before = outgoing.before = self.conversations.head_of(history) or Head()

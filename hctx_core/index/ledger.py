@@ -20,6 +20,7 @@ class Request(Table):
     client = TextField(default="")
     host = TextField(default="")
     model = TextField(default="")
+    window = IntegerField(default=0)
     status = IntegerField(default=0)  # 0 where no reply came
     reason = TextField(default="")  # why it could not be folded
     fold = TextField(null=True)
@@ -35,6 +36,7 @@ class Request(Table):
     output = IntegerField(default=0)
     cost = FloatField(default=0)  # in plain input tokens
     # Estimates of the same without us.
+    unfolded = IntegerField(default=0)  # tokens in the request as the client sent it
     direct_input = IntegerField(default=0)
     direct_cost = FloatField(default=0)
     dollars = FloatField(

@@ -14,7 +14,7 @@ CREATE TABLE request (
     recalls INTEGER NOT NULL, pause REAL, cache_held INTEGER, input INTEGER NOT NULL,
     cache_read INTEGER NOT NULL, cache_write INTEGER NOT NULL, cache_write_hour INTEGER NOT NULL,
     output INTEGER NOT NULL, cost REAL NOT NULL, direct_input INTEGER NOT NULL, direct_cost REAL NOT NULL,
-    dollars REAL);
+    dollars REAL, unfolded INTEGER NOT NULL, window INTEGER NOT NULL);
 CREATE INDEX request_time ON request (time);
 CREATE INDEX request_session ON request (session)
 """
