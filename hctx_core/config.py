@@ -1,6 +1,7 @@
 """`config.json`: what may be set, and reading it. Hooks import this, so it loads nothing heavy."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -26,6 +27,18 @@ def whole_number(low: int, high: int) -> Kind:
 SWITCH = Kind("true or false", lambda value: type(value) is bool)
 HOST = Kind("a host name or address", lambda value: type(value) is str and value.split() == [value])
 PRICE = Kind("US dollars per million tokens", lambda value: type(value) in (int, float) and 0 <= value < 1e6)
+HOSTS = Kind(
+    'a list of host names, such as ["llm.example.com"]',
+    lambda value: (
+        type(value) is list and all(type(host) is str and _DOMAIN.fullmatch(host) for host in value)
+    ),
+)
+PROXY = Kind(
+    "a URL with no password, such as http://127.0.0.1:7890 or socks5://127.0.0.1:1080",
+    lambda value: type(value) is str and (not value or bool(_PROXY_URL.fullmatch(value))),
+)
+_DOMAIN = re.compile(r"(?:[a-z0-9-]+\.)+[a-z][a-z0-9-]*")
+_PROXY_URL = re.compile(r"(?:https?|socks4a?|socks5h?)://[\w.:\[\]-]+:\d{1,5}/?")
 
 # Each key with what it accepts and its default. `*` stands for a name that the user chooses.
 SETTINGS: dict[str, tuple[Kind, Any]] = {
@@ -38,9 +51,13 @@ SETTINGS: dict[str, tuple[Kind, Any]] = {
     "compression.enabled": (SWITCH, True),
     "compression.host": (HOST, "127.0.0.1"),
     "compression.port": (whole_number(1, 65535), 8787),
+    "compression.extraHosts": (HOSTS, []),
+    "compression.upstreamProxy": (PROXY, ""),
     "memory.retentionDays": (whole_number(1, 36500), 30),
     "memory.searchAllProjects": (SWITCH, False),
     "clients.*.outputCap": (whole_number(2000, 10_000_000), None),
+    "clients.*.route": (one_of("auto", "intercept", "base-url"), None),
+    "clients.*.foldSubscription": (SWITCH, None),
     "models.*.window": (whole_number(4000, 100_000_000), None),
     "models.*.inputPrice": (PRICE, None),
     "models.*.outputPrice": (PRICE, None),

@@ -1,12 +1,102 @@
-"""What the catalogue says about one client."""
+"""What the catalogue can say about a client.
 
-from typing import NamedTuple
+A `Key` is a path into everything the client is configured by: its files merged into one tree, with its
+environment under `env` and its command line under `flags`. In a key, `*` is any name or list position, and
+`$name` is the value of the top-level setting of that name.
+"""
+
+from enum import Enum, auto
+from typing import Any, Literal, NamedTuple
 
 # For a client that documents no limit: under the 10 KB of the strictest one known, for ASCII text.
 DEFAULT_OUTPUT_CAP = 9_000
+
+type Key = tuple[str, ...]
+
+
+class Slot(Enum):
+    """A place in a document that the launch fills in."""
+
+    SERVER_PROGRAM = auto()
+    SERVER_ARGUMENTS = auto()
+    SERVER_COMMAND = auto()  # the program and its arguments as one list
+    SERVER_ENVIRONMENT = auto()
+    CLIENT_ENVIRONMENT = auto()  # the variables that the launch sets
+
+
+class Document(NamedTuple):
+    """Settings that a client takes for one run. MCP servers, approvals and hooks all travel in these.
+
+    flag: a JSON file named by a flag. variable: JSON in a variable. Both are merged with the user's own.
+    overrides: one `FLAG key=toml` for each setting.
+    home: a file at that path in a stand-in for the client's folder, which links to everything else there.
+    """
+
+    by: Literal["flag", "variable", "overrides", "home"]
+    name: str
+    content: dict[str, Any] | str
+
+
+class Endpoint(NamedTuple):
+    """A setting that holds a base URL. Of those with no `*`, the first one that is set is the one in use."""
+
+    key: Key
+    movable: bool = True  # whether a launch can override it: in the environment, or in its first document
+    default: str = ""
+    default_if: tuple[Key, str] | None = None  # when spelling out the default changes nothing else
+
+
+class Files(NamedTuple):
+    """Where a client keeps its settings, the weakest file first."""
+
+    folder: str = "~"
+    folder_variable: str = ""
+    user: tuple[str, ...] = ()  # in the folder
+    project: tuple[str, ...] = ()  # in the working directory or above it
+    beat_environment: bool = False  # whether `env` in a file wins over the process's own
+    choosing_flags: tuple[str, ...] = ()  # with one of these, it reads other files than those above
+
+
+class Subscription(NamedTuple):
+    """A login whose plan is not billed by the token."""
+
+    name: str
+    folded: bool  # by default; `clients.ID.foldSubscription` overrides it
+    hosts: tuple[str, ...] = ()  # that serve only this plan
+    token_prefix: str = ""  # of its bearer tokens, where it shares a host with keys
+    signs: tuple[Key, ...] = ()  # settings that show the login
+
+
+class Recipe(NamedTuple):
+    """How `hctx launch` runs a client."""
+
+    programs: tuple[str, ...]
+    install: str
+    resume: str  # the arguments that take up its last session
+    documents: tuple[Document, ...] = ()
+    arguments: tuple[str, ...] = ()
+    arguments_last: bool = False  # its parser would take the user's prompt for one more value of our flag
+    files: Files = Files()
+    endpoints: tuple[Endpoint, ...] = ()
+    prefers_interception: bool = False  # it behaves differently when its base URL's host changes
+    modelless_commands: tuple[str, ...] = ()  # subcommands that need nothing from us
+    obstacles: tuple[tuple[Key, str], ...] = ()  # settings under which it must run without us, and why
+    notice: str = ""  # said at launch unless one of its endpoints is set
 
 
 class Client(NamedTuple):
     id: str
     name: str
     output_cap: int = DEFAULT_OUTPUT_CAP  # characters of an MCP answer that the client shows whole
+    aliases: tuple[str, ...] = ()  # one that several clients share means whichever is installed
+    hosts: tuple[str, ...] = ()  # where its model requests go unless the user says otherwise
+    user_agent: str = ""  # a pattern that its requests match
+    session_headers: tuple[str, ...] = ()
+    tool_search: tuple[str, ...] = ()  # tools through which it reaches the MCP tools that it defers
+    falls_back_from: tuple[Literal["websocket", "threads"], ...] = ()
+    subscription: Subscription | None = None
+    recipe: Recipe | None = None
+
+    @property
+    def all_hosts(self) -> tuple[str, ...]:
+        return (*self.hosts, *(self.subscription.hosts if self.subscription else ()))

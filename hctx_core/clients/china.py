@@ -1,0 +1,144 @@
+"""Clients from China, with their international editions."""
+
+from hctx_core import SERVER_NAME
+from hctx_core.clients.client import Client, Document, Endpoint, Files, Recipe, Slot, Subscription
+from hctx_core.clients.hosts import MODEL_HOSTS, SHARED_HOSTS
+from hctx_core.clients.international import IN_A_SANDBOX
+from hctx_core.clients.server import APPROVED_NAMES, SERVER, mcp_servers
+
+_ALLOWED_TOOLS = tuple(f"--allowed-tools={name}" for name in APPROVED_NAMES)
+
+
+def _qoder(client_id: str, name: str, program: str, package: str, folder: str, variable: str) -> Client:
+    return Client(
+        client_id,
+        name,
+        aliases=("qoder", program),
+        # Of its own hosts, only the OpenAI-style one. The others carry signed bodies and are tunnelled.
+        hosts=(*MODEL_HOSTS, *SHARED_HOSTS, "api2-v2.qoder.sh"),
+        tool_search=("ToolSearch",),
+        recipe=Recipe(
+            programs=(program,),  # never `qoder`, which opens the IDE for some arguments
+            install=f"npm install -g {package}",
+            resume="--continue",
+            documents=(Document("flag", "--mcp-config", mcp_servers()),),
+            arguments=_ALLOWED_TOOLS,
+            files=Files(
+                folder,
+                variable,
+                user=("settings.json",),
+                project=(".qoder/settings.json", ".qoder/settings.local.json"),
+            ),
+            endpoints=(
+                Endpoint(("providers", "*", "baseUrl"), movable=False),
+                Endpoint(("modelConfigs", "customModels", "*", "baseURL"), movable=False),
+            ),
+            prefers_interception=True,
+            modelless_commands=("hook", "hooks", "login", "mcp", "plugin", "plugins", "rollback", "update"),
+            notice="Qoder signs the requests of its subscription models, so they pass untouched and are not "
+            "folded. To have history folded, add a model with your own key: /model, then Custom.",
+        ),
+    )
+
+
+QODER_INTL = _qoder("qoder-intl", "Qoder", "qodercli", "@qoder-ai/qodercli", "~/.qoder", "QODER_CONFIG_DIR")
+QODER_CN = _qoder(
+    "qoder-cn", "Qoder CN", "qoderclicn", "@qodercn-ai/qoderclicn", "~/.qoder-cn", "QODERCN_CONFIG_DIR"
+)
+
+TRAE = Client(
+    "trae",
+    "TRAE",
+    aliases=("traecli",),
+    hosts=(*MODEL_HOSTS, *SHARED_HOSTS),
+    recipe=Recipe(
+        programs=("traecli",),
+        install="see TRAE's own instructions for its CLI",
+        resume="resume --last",
+        documents=(Document("overrides", "-c", {"mcp_servers": {SERVER_NAME: SERVER}}),),
+        prefers_interception=True,
+        notice="TRAE's own models use a private format, so their requests pass untouched and are not folded. "
+        "A custom model on an OpenAI-style or Anthropic-style API is folded.",
+    ),
+)
+
+CODEBUDDY = Client(
+    "codebuddy",
+    "CodeBuddy",
+    output_cap=16_000,  # it cuts at 20,000 tokens
+    aliases=("cbc",),
+    user_agent=r".*CodeBuddy/",
+    session_headers=("x-conversation-id",),
+    tool_search=("ToolSearch",),
+    subscription=Subscription(
+        "CodeBuddy plan", folded=True, hosts=("www.codebuddy.ai", "copilot.tencent.com")
+    ),
+    recipe=Recipe(
+        programs=("codebuddy", "cbc"),
+        install="npm install -g @tencent-ai/codebuddy-code",
+        resume="--continue",
+        documents=(
+            Document(
+                "flag",
+                "--settings",
+                {"env": Slot.CLIENT_ENVIRONMENT, "permissions": {"allow": APPROVED_NAMES}},
+            ),
+            Document("flag", "--mcp-config", mcp_servers(defer_loading=False)),
+        ),
+        files=Files(
+            "~/.codebuddy",
+            "CODEBUDDY_CONFIG_DIR",
+            user=("models.json", "settings.json"),
+            project=(".codebuddy/models.json", ".codebuddy/settings.json", ".codebuddy/settings.local.json"),
+            beat_environment=True,
+            choosing_flags=("--setting-sources",),
+        ),
+        endpoints=(Endpoint(("models", "*", "url"), movable=False), Endpoint(("env", "CODEBUDDY_BASE_URL"))),
+        prefers_interception=True,
+        modelless_commands=("cleanup", "config", "doctor", "install", "mcp", "plugin", "plugins", "update"),
+        obstacles=((("flags", "--sandbox"), IN_A_SANDBOX),),
+    ),
+)
+
+_OWN_PROXY = "its own `proxy` setting would bypass ours (set HTTPS_PROXY instead, and we chain through it)"
+QWEN_CODE = Client(
+    "qwen-code",
+    "Qwen Code",
+    output_cap=20_000,  # it cuts at 25,000 characters
+    aliases=("qwen",),
+    hosts=(*MODEL_HOSTS, *SHARED_HOSTS),
+    user_agent=r"QwenCode/",
+    tool_search=("tool_search",),
+    recipe=Recipe(
+        programs=("qwen",),
+        install="npm install -g @qwen-code/qwen-code",
+        resume="--continue",
+        documents=(Document("flag", "--mcp-config", mcp_servers(alwaysLoadTools=True)),),
+        arguments=_ALLOWED_TOOLS,
+        arguments_last=True,
+        files=Files(
+            "~/.qwen",
+            "QWEN_HOME",
+            user=("~/.env", ".env", "settings.json"),
+            project=(".env", ".qwen/.env", ".qwen/settings.json"),
+        ),
+        endpoints=(
+            Endpoint(("modelProviders", "*", "*", "baseUrl"), movable=False),
+            Endpoint(("flags", "--openai-base-url"), movable=False),
+            Endpoint(("env", "OPENAI_BASE_URL")),
+            Endpoint(("security", "auth", "baseUrl"), movable=False),
+        ),
+        prefers_interception=True,  # it sends cache marks and its session only to DashScope's own host
+        modelless_commands=("extensions", "hooks", "mcp", "sessions", "update"),
+        obstacles=(
+            *((key, _OWN_PROXY) for key in (("proxy",), ("flags", "--proxy"))),
+            *((key, IN_A_SANDBOX) for key in (("flags", "-s"), ("flags", "--sandbox"), ("tools", "sandbox"))),
+            (("flags", "--insecure"), "the proxy always verifies certificates"),
+        ),
+    ),
+)
+
+# A desktop app, which cannot be launched. Its plan's host checks for rebuilt bodies as a sign of fraud.
+ZCODE = Client("zcode", "ZCode", subscription=Subscription("ZCode plan", folded=False, hosts=("zcode.z.ai",)))
+
+CLIENTS = (QODER_INTL, QODER_CN, TRAE, CODEBUDDY, QWEN_CODE, ZCODE)

@@ -1,0 +1,187 @@
+"""Clients from outside China. An output cap leaves room for Chinese where the client counts tokens or bytes."""
+
+from hctx_core import SERVER_NAME
+from hctx_core.clients.client import Client, Document, Endpoint, Files, Recipe, Slot, Subscription
+from hctx_core.clients.hosts import MODEL_HOSTS, SHARED_HOSTS
+from hctx_core.clients.server import APPROVED_NAMES, APPROVED_TOOLS, SERVER, mcp_servers
+
+IN_A_SANDBOX = "its sandbox cannot reach the proxy"
+
+CLAUDE_CODE = Client(
+    "claude-code",
+    "Claude Code",
+    output_cap=20_000,  # it cuts at 25,000 tokens
+    aliases=("claude",),
+    hosts=("api.anthropic.com",),
+    user_agent=r"claude-cli/",
+    session_headers=("x-claude-code-session-id",),
+    tool_search=("ToolSearch",),
+    falls_back_from=("threads",),
+    subscription=Subscription(
+        "Claude subscription",
+        folded=True,
+        token_prefix="sk-ant-oat",
+        signs=(("oauthAccount",), ("env", "CLAUDE_CODE_OAUTH_TOKEN")),
+    ),
+    recipe=Recipe(
+        programs=("claude",),
+        install="npm install -g @anthropic-ai/claude-code",
+        resume="--continue",
+        documents=(
+            Document(
+                "flag",
+                "--settings",
+                {"env": Slot.CLIENT_ENVIRONMENT, "permissions": {"allow": APPROVED_NAMES}},
+            ),
+            Document("flag", "--mcp-config", mcp_servers()),
+        ),
+        files=Files(
+            "~/.claude",
+            "CLAUDE_CONFIG_DIR",
+            user=("~/.claude.json", ".claude.json", "settings.json"),
+            project=(".claude/settings.json", ".claude/settings.local.json"),
+            beat_environment=True,
+            choosing_flags=("--setting-sources", "--safe-mode", "--restricted"),
+        ),
+        endpoints=(Endpoint(("env", "ANTHROPIC_BASE_URL"), default="https://api.anthropic.com"),),
+        modelless_commands=("auth", "doctor", "install", "mcp", "plugin", "plugins", "setup-token", "update"),
+        obstacles=(
+            (("env", "CLAUDE_CODE_CLIENT_CERT"), "the proxy cannot present your client certificate"),
+            (("env", "CLAUDE_CODE_USE_BEDROCK"), "requests to Bedrock are signed"),
+        ),
+    ),
+)
+
+_CODEX_SERVER = SERVER | {"tools": {tool: {"approval_mode": "approve"} for tool in APPROVED_TOOLS}}
+CODEX = Client(
+    "codex",
+    "Codex",
+    output_cap=12_000,  # it cuts at 10,000 tokens, reckoned as 40,000 bytes
+    hosts=("api.openai.com",),
+    user_agent=r"codex[_-]",
+    session_headers=("session-id",),
+    tool_search=("exec", "tool_search"),
+    falls_back_from=("websocket",),
+    subscription=Subscription(
+        "ChatGPT subscription", folded=True, hosts=("chatgpt.com",), signs=(("tokens",),)
+    ),
+    recipe=Recipe(
+        programs=("codex",),
+        install="npm install -g @openai/codex",
+        resume="resume --last",
+        documents=(Document("overrides", "-c", {"mcp_servers": {SERVER_NAME: _CODEX_SERVER}}),),
+        arguments=("--no-daemon",),  # a server that is already running has none of our environment
+        files=Files(
+            "~/.codex",
+            "CODEX_HOME",
+            user=(".env", "auth.json", "config.toml"),
+            project=(".codex/config.toml",),
+            choosing_flags=("-p", "--profile", "--ignore-user-config", "--oss"),
+        ),
+        endpoints=(
+            Endpoint(("model_providers", "$model_provider", "base_url")),
+            Endpoint(("openai_base_url",), default="https://api.openai.com/v1"),
+        ),
+        modelless_commands=("completion", "doctor", "features", "login", "logout", "mcp", "plugin", "update"),
+    ),
+)
+
+_GEMINI_LOGIN = ("security", "auth", "selectedType")
+_GEMINI_POLICY = "".join(
+    f'[[rule]]\nmcpName = "{SERVER_NAME}"\ntoolName = "{tool}"\ndecision = "allow"\npriority = 1\n'
+    for tool in APPROVED_TOOLS
+)
+GEMINI_CLI = Client(
+    "gemini-cli",
+    "Gemini CLI",
+    output_cap=20_000,  # it cuts at 40,000 characters
+    aliases=("gemini",),
+    hosts=("generativelanguage.googleapis.com", "aiplatform.googleapis.com"),
+    user_agent=r"GeminiCLI",
+    subscription=Subscription(
+        "Google login", folded=False, hosts=("cloudcode-pa.googleapis.com",), signs=(("active",),)
+    ),
+    recipe=Recipe(
+        programs=("gemini",),
+        install="npm install -g @google/gemini-cli",
+        resume="--resume latest",
+        # An extension leaves settings.json a link, so what the user changes during the run is kept.
+        documents=(
+            Document(
+                "home",
+                f".gemini/extensions/{SERVER_NAME}/gemini-extension.json",
+                {"name": SERVER_NAME, "version": "1.0.0", **mcp_servers()},
+            ),
+            Document("home", f".gemini/policies/{SERVER_NAME}.toml", _GEMINI_POLICY),
+        ),
+        files=Files(
+            "~",
+            "GEMINI_CLI_HOME",
+            user=(".env", ".gemini/.env", ".gemini/google_accounts.json", ".gemini/settings.json"),
+            project=(".env", ".gemini/.env", ".gemini/settings.json"),
+        ),
+        endpoints=(
+            Endpoint(
+                ("env", "GOOGLE_GEMINI_BASE_URL"),
+                default="https://generativelanguage.googleapis.com",
+                default_if=(_GEMINI_LOGIN, "gemini-api-key"),
+            ),
+        ),
+        modelless_commands=("extension", "extensions", "gemma", "hook", "hooks", "mcp", "skill", "skills"),
+        obstacles=tuple(
+            (key, IN_A_SANDBOX)
+            for key in (
+                ("flags", "-s"),
+                ("flags", "--sandbox"),
+                ("env", "GEMINI_SANDBOX"),
+                ("tools", "sandbox"),
+            )
+        ),
+    ),
+)
+
+_OPENCODE_SERVER = {"type": "local", "command": Slot.SERVER_COMMAND, "environment": Slot.SERVER_ENVIRONMENT}
+OPENCODE = Client(
+    "opencode",
+    "OpenCode",
+    output_cap=16_000,  # it cuts at 50 KB
+    hosts=(*MODEL_HOSTS, *SHARED_HOSTS),
+    user_agent=r"opencode/",
+    session_headers=("x-parent-session-id", "x-session-id"),
+    recipe=Recipe(
+        programs=("opencode",),
+        install="npm install -g opencode-ai",
+        resume="--continue",
+        documents=(
+            Document(
+                "variable",
+                "OPENCODE_CONFIG_CONTENT",
+                {
+                    "mcp": {SERVER_NAME: _OPENCODE_SERVER},
+                    # It runs any MCP tool unasked, so those that run code or delete must be named.
+                    "permission": {f"{SERVER_NAME}_ctx_*": "ask"},
+                },
+            ),
+        ),
+        files=Files(
+            "~/.config",
+            "XDG_CONFIG_HOME",
+            user=(
+                "opencode/config.json",
+                "opencode/opencode.json",
+                "opencode/opencode.jsonc",
+                "$OPENCODE_CONFIG",
+            ),
+            project=(
+                "opencode.json",
+                "opencode.jsonc",
+                ".opencode/opencode.json",
+                ".opencode/opencode.jsonc",
+            ),
+        ),
+        endpoints=(Endpoint(("provider", "*", "options", "baseURL")),),
+        modelless_commands=("auth", "completion", "export", "import", "mcp", "models", "stats", "upgrade"),
+    ),
+)
+
+CLIENTS = (CLAUDE_CODE, CODEX, GEMINI_CLI, OPENCODE)

@@ -1,0 +1,16 @@
+"""Our MCP server, in the words that most clients' settings share."""
+
+from typing import Any
+
+from hctx_core import SERVER_NAME
+from hctx_core.clients.client import Slot
+
+# They only read the index. Every other tool asks first, as the client's own rules say.
+APPROVED_TOOLS = ("decompress", "hc_search")
+APPROVED_NAMES = tuple(f"mcp__{SERVER_NAME}__{tool}" for tool in APPROVED_TOOLS)
+
+SERVER = {"command": Slot.SERVER_PROGRAM, "args": Slot.SERVER_ARGUMENTS, "env": Slot.SERVER_ENVIRONMENT}
+
+
+def mcp_servers(**options: Any) -> dict[str, Any]:
+    return {"mcpServers": {SERVER_NAME: SERVER | options}}
