@@ -1,6 +1,12 @@
 """Text to bytes and back."""
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
+import re
+from io import BytesIO
+from itertools import islice
+
+_SAMPLE_BYTES = 8192
+_UTF_16 = re.compile(rb"\A\xff\xfe|\A\xfe\xff|\0[\n-~]\0[\n-~]|[\n-~]\0[\n-~]\0")
+_NOT_IN_TEXT = bytes([*range(1, 7), *range(14, 27), *range(28, 32)])
 
 
 def to_bytes(text: str) -> bytes:
@@ -15,7 +21,34 @@ def from_bytes(content: bytes) -> str:
 
 def decode_foreign(content: bytes) -> str | None:
     """The text of a file as its owner saved it, or None if it is not text."""
+    encoding = encoding_of(content)
+    return None if encoding is None else content.decode(encoding, errors="replace")
+
+
+def encoding_of(content: bytes) -> str | None:
+    """None for binary data. The content may be a sample, cut in the middle of a character."""
+    start = content[:_SAMPLE_BYTES]
+    if b"\0" * 4 in start:
+        return None
+    if _UTF_16.search(start):
+        return _likeliest(start[: len(start) & ~1], ["utf_16", "utf_16_le", "utf_16_be"])
+    if len(start.translate(None, _NOT_IN_TEXT)) < len(start) * 0.97 - 2:
+        return None
+    if content.isascii():
+        return "utf_8"
+    # A few broken characters, as `head -c` leaves them, do not make UTF-8 something else.
+    text = content.decode(errors="ignore")
+    wide = len(text) - len(text.encode("ascii", errors="ignore"))
+    if len(content) - len(text.encode()) <= wide:
+        return "utf_8_sig"
+    if b"\0" in start:
+        return None
+    lines = b"".join(islice((line for line in BytesIO(content) if not line.isascii()), 100))
+    return _likeliest(lines.rpartition(b"\n")[0] or lines, ["gb18030", "cp1252"]) or "utf_8_sig"
+
+
+def _likeliest(sample: bytes, encodings: list[str]) -> str | None:
     import charset_normalizer  # slow to import, and hooks seldom need it
 
-    best = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0).best()
-    return None if best is None else str(best)
+    best = charset_normalizer.from_bytes(sample, cp_isolation=encodings, threshold=1.0).best()
+    return best.encoding if best else None

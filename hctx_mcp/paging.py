@@ -13,6 +13,7 @@ from hctx_core.original import Original
 from hctx_core.recall import Media, Text
 from hctx_core.text import to_bytes
 from hctx_mcp.tool import Content, text_content
+from hctx_mcp.workspace import Workspace
 
 _IMAGES_PER_PAGE = 4
 _SHOWN_AS_IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
@@ -34,12 +35,13 @@ def page_of(pieces: Iterable[Text | Media], number: int, cap: int, call: dict[st
     return contents
 
 
-def fitted(text: str, cap: int) -> list[Content]:
+def fitted(text: str, workspace: Workspace) -> list[Content]:
     """Any tool's answer. One that is too long is stored, so that `decompress` can give the rest."""
+    cap = workspace.output_cap
     if len(text) <= cap:
         return [text_content(text)]
     whole = Original(to_bytes(text))
-    originals.store([whole], None)
+    originals.store([whole], workspace.holder()._replace(label=originals.UNLISTED))
     return page_of([Text(text)], 1, cap, {"ref": whole.ref})
 
 

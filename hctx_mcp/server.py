@@ -2,7 +2,9 @@
 
 import inspect
 import sqlite3
-from typing import Any
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any, cast
 
 import anyio
 from mcp import types
@@ -13,9 +15,11 @@ from peewee import DatabaseError
 
 from hctx_core import SERVER_NAME, VERSION, HctxError
 from hctx_mcp.paging import fitted
-from hctx_mcp.tool import Tool
+from hctx_mcp.tool import Reply, Tool, text_content
 from hctx_mcp.tools import instructions, offered_tools
 from hctx_mcp.workspace import Workspace
+
+_LONGEST_ERROR = 2000
 
 
 def build_server(workspace: Workspace) -> Server[Any]:
@@ -30,29 +34,43 @@ def build_server(workspace: Workspace) -> Server[Any]:
         try:
             if call.name not in tools:
                 raise HctxError(f"There is no tool {call.name}. The tools are: {', '.join(tools)}")
-            answer, failed = await _run(tools[call.name], call.arguments or {}, workspace), False
-        except (HctxError, OSError) as error:
-            answer, failed = str(error), True
+            content, failed, taken = await _run(tools[call.name], call.arguments or {}, workspace)
+            if isinstance(content, str):
+                content = fitted(content, workspace)
+        except (HctxError, OSError, ValueError) as error:
+            content, failed, taken = [text_content(str(error)[:_LONGEST_ERROR])], True, 0
         except (DatabaseError, sqlite3.Error) as error:
-            answer, failed = f"The index cannot be used: {error}", True
-        if isinstance(answer, str):
-            answer = fitted(answer, workspace.output_cap)
-        return types.CallToolResult(content=list(answer), is_error=failed)
+            content, failed, taken = [text_content(f"The index cannot be used: {error}")], True, 0
+        if call.name in tools:
+            returned = sum(len(part.text.encode()) for part in content if part.type == "text")
+            workspace.meter.record(workspace.project, workspace.session, call.name, taken, returned)
+        return types.CallToolResult(content=list(content), is_error=failed)
+
+    @asynccontextmanager
+    async def lifespan(_: Server[Any]) -> AsyncIterator[None]:
+        try:
+            yield
+        finally:
+            await workspace.jobs.close()
+            workspace.meter.flush()
 
     return Server(
         SERVER_NAME,
         version=VERSION,
         instructions=instructions(workspace.config),
+        lifespan=lifespan,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
 
 
-async def _run(tool: Tool[Any], given: dict[str, Any], workspace: Workspace) -> Any:
+async def _run(tool: Tool[Any], given: dict[str, Any], workspace: Workspace) -> Reply:
     arguments = tool.parse(given)
     if inspect.iscoroutinefunction(tool.run):
-        return await tool.run(arguments, workspace)
-    return await anyio.to_thread.run_sync(tool.run, arguments, workspace, abandon_on_cancel=True)
+        reply = await tool.run(arguments, workspace)
+    else:
+        reply = await anyio.to_thread.run_sync(tool.run, arguments, workspace, abandon_on_cancel=True)
+    return cast(Reply, reply)
 
 
 def serve_stdio(workspace: Workspace) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 from mcp import types
@@ -14,7 +14,6 @@ from hctx_core import HctxError
 from hctx_mcp.workspace import Workspace
 
 type Content = types.TextContent | types.ImageContent
-type Answer = str | list[Content]
 type Effect = Literal["reads", "indexes", "fetches", "deletes", "runs"]
 
 # Indexing writes only to our own store, and removes nothing of the user's.
@@ -28,8 +27,16 @@ _HINTS: dict[Effect, dict[str, bool]] = {
 _SCHEMA_KEYS = ("type", "enum", "description", "items", "properties", "required")
 
 
+class Reply(NamedTuple):
+    content: str | list[Content]
+    failed: bool = False
+    taken: int = 0  # bytes of output that the reply stands for
+
+
 class Arguments(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
-    """An optional argument has an empty default, since some providers refuse schemas with `anyOf`."""
+    # An optional argument has an empty default, since some providers refuse schemas with `anyOf`.
+    # A docstring here or in a subclass would be sent to the model.
+    pass
 
 
 @dataclass(frozen=True)
@@ -37,7 +44,7 @@ class Tool[A: Arguments]:
     name: str
     description: str
     arguments: type[A]
-    run: Callable[[A, Workspace], Answer | Awaitable[Answer]]  # a plain function is given a thread
+    run: Callable[[A, Workspace], Reply | Awaitable[Reply]]  # a plain function is given a thread
     effect: Effect
     always_loaded: bool = False  # asks the client not to hide it behind a tool search
 

@@ -1,13 +1,17 @@
 """Whom a server works for: the client, its project and its session."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from hctx_core import home
 from hctx_core.clients import DEFAULT_OUTPUT_CAP, find_client
 from hctx_core.config import Config
 from hctx_core.index.originals import Holder
+from hctx_mcp.meter import Meter
+from hctx_mcp.rules.hosts import policy_of
+from hctx_mcp.rules.policy import Policy
+from hctx_mcp.sandbox.jobs import Jobs
 
 # What a client tells its MCP servers. Another client started from within it inherits these, so each
 # variable counts only for its own client.
@@ -22,6 +26,8 @@ class Workspace:
     project: str
     session: str
     config: Config
+    jobs: Jobs = field(default_factory=Jobs)
+    meter: Meter = field(default_factory=Meter)
 
     @classmethod
     def of(cls, client: str, config: Config, folder: Path | None = None) -> "Workspace":
@@ -34,6 +40,9 @@ class Workspace:
         known = find_client(self.client)
         written = self.config.named("clients").get(self.client, {}).get("outputCap")
         return int(written or (known.output_cap if known else DEFAULT_OUTPUT_CAP))
+
+    def policy(self) -> Policy:
+        return policy_of(self.client, Path(self.project), self.folder)
 
     def holder(self, source: str = "") -> Holder:
         return Holder(self.project, self.session, "sandbox/content", source)

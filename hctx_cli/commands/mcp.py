@@ -1,3 +1,4 @@
+import gc
 from pathlib import Path
 
 import click
@@ -10,14 +11,30 @@ import click
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="The folder to work in, if not the client's own.",
 )
-def command(client: str, project: Path | None) -> None:
-    """Run the MCP server on standard input and output.
+@click.option("--http", is_flag=True, help="Serve on loopback, with a token, for several clients to share.")
+@click.option("--port", type=click.IntRange(0, 65535), default=8788, show_default=True, help="For --http.")
+def command(client: str, project: Path | None, http: bool, port: int) -> None:
+    """Run the MCP server, by default on standard input and output.
 
     \b
     Example: hctx mcp --client claude-code
     """
+    # The imports make many objects that live for good. Looking for garbage among them would slow the start
+    # and stall a later call.
+    gc.disable()
     from hctx_cli.settings import settings
     from hctx_mcp.server import serve_stdio
     from hctx_mcp.workspace import Workspace
 
-    serve_stdio(Workspace.of(client, settings(), project))
+    gc.freeze()
+    gc.enable()
+    workspace = Workspace.of(client, settings(), project)
+    if not http:
+        return serve_stdio(workspace)
+    from hctx_mcp.shared_server import serve_http
+
+    def announce(url: str, token_file: Path) -> None:
+        click.echo(f"Serving {workspace.folder} at {url}")
+        click.echo(f"Send `Authorization: Bearer TOKEN`; the token is in {token_file}")
+
+    return serve_http(workspace, port, announce)

@@ -29,8 +29,10 @@ def command(
     """
     from hctx_core import home
     from hctx_core.search import Scope, describe_hits, search
+    from hctx_core.sources.files import refresh
 
-    projects = None if all_projects else (home.project_of(Path.cwd()), "")
+    refresh(project := home.project_of(Path.cwd()))
+    projects = None if all_projects else (project, "")
     hits = search(" ".join(words), Scope(projects, area=scope or ""), limit)
     if as_json:
         rows = [vars(hit) | {"lines": [line._asdict() for line in hit.lines]} for hit in hits]

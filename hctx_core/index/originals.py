@@ -20,7 +20,9 @@ type Label = Literal[
     "sandbox/session-event",
     "compression/compression-summary",
     "compression/compression-message",
+    "sandbox/unlisted",  # not searched, but purged with the rest: an old version of a file, a long answer
 ]
+UNLISTED: Label = "sandbox/unlisted"
 
 # Plain SQL where a fold runs it once for each original: building a query costs more than running it.
 _TOUCH = "UPDATE original SET last_used = ? WHERE ref = ?"

@@ -1,8 +1,12 @@
 """A search from question to answer."""
 
+import time
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple
+from typing import NamedTuple, cast
+
+from peewee import OperationalError
 
 from hctx_core.digest.terminal import clean
 from hctx_core.index import originals
@@ -20,8 +24,9 @@ DEFAULT_LIMIT = 5
 HIGHEST_LIMIT = 1000
 _SNIPPET_BYTES = (640, 400, 280, 200)  # by rank; the last is for all the rest
 _EXTRA_CANDIDATES = 15
+_DAY = 86_400  # being found counts as use, for retention, but is noted no more often than this
 
-_CHUNK = """SELECT original_id, ref, size, start, "end", line, heading, is_code
+_CHUNK = """SELECT original_id, ref, size, start, "end", line, heading, is_code, last_used
             FROM chunk JOIN original ON original.id = original_id WHERE chunk.id = ?"""
 
 _terms = Terms()
@@ -42,6 +47,7 @@ class Hit:
 class _Reading(NamedTuple):
     original_id: int
     ref: str
+    last_used: float
     heading: str
     passage: Passage
 
@@ -56,10 +62,11 @@ def search(text: str, scope: Scope, limit: int = DEFAULT_LIMIT) -> list[Hit]:
         readings = {chunk_id: _read(chunk_id, query) for chunk_id in found}
         by_lines = sorted(found, key=lambda chunk_id: -readings[chunk_id].passage.score)
         repaired = [word.repairs for word in query.words if word.repairs]
+        stale = {reading.ref for reading in readings.values() if reading.last_used < time.time() - _DAY}
         hits: list[Hit] = []
         shown: set[tuple[str, ...]] = set()
         for chunk_id in fuse([(1.0, by_lines), (0.5, found)], steepness=2):
-            original_id, ref, heading, passage = readings[chunk_id]
+            original_id, ref, _, heading, passage = readings[chunk_id]
             # The same file is often read twice: show its lines once.
             gist = tuple(line.text for line in passage.lines(_SNIPPET_BYTES[0]))
             if gist and gist not in shown:
@@ -68,7 +75,10 @@ def search(text: str, scope: Scope, limit: int = DEFAULT_LIMIT) -> list[Hit]:
                 hits.append(Hit(ref, *_holding(original_id, scope), heading, lines, repaired))
             if len(hits) == limit:
                 break
-        return hits
+    for ref in stale & {hit.ref for hit in hits}:
+        with suppress(OperationalError):  # a full disk must not stop a search
+            originals.touch(ref)
+    return hits
 
 
 def describe_hits(hits: list[Hit], *, with_project: bool = False, with_time: bool = False) -> str:
@@ -94,16 +104,15 @@ def _brief(name: str) -> str:
 
 def _read(chunk_id: int, query: Query) -> _Reading:
     original_id, ref, size, start, end, *rest = database.execute_sql(_CHUNK, (chunk_id,)).fetchone()
-    line, heading, is_code = rest
+    line, heading, is_code, last_used = rest
     with_previous_byte = originals.read(original_id, max(start - 1, 0), end)
     chunk = Chunk(start, line, heading, is_code, with_previous_byte[start - end :])
     edges = (not start or with_previous_byte.startswith(b"\n"), end == size or chunk.text.endswith(b"\n"))
-    return _Reading(original_id, ref, heading, Passage(chunk, query, _terms, edges=edges))
+    return _Reading(original_id, ref, last_used, heading, Passage(chunk, query, _terms, edges=edges))
 
 
 def _holding(original_id: int, scope: Scope) -> tuple[str, str, str, float]:
     held, values = scope.holdings
     query = f"""SELECT label, source, project, time FROM holding WHERE original_id = ? AND {held}
                 ORDER BY time DESC LIMIT 1"""
-    label, source, project, time = database.execute_sql(query, (original_id, *values)).fetchone()
-    return label, source, project, time
+    return cast(tuple[str, str, str, float], database.execute_sql(query, (original_id, *values)).fetchone())

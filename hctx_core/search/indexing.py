@@ -58,6 +58,11 @@ def catch_up(progress: Callable[[int], None] | None = None) -> None:
             progress(size)
 
 
+def pending_bytes() -> int:
+    open_index()
+    return sum(size - position for *_, size, position in database.execute_sql(_PENDING))
+
+
 def forget(original_ids: Iterable[int]) -> None:
     """Call this in the transaction that deletes these originals, while they are still there."""
     terms = Terms(collect_words=True)

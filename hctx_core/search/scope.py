@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from hctx_core.index.database import database
+from hctx_core.index.originals import UNLISTED
 
 _MOST_COUNTED = 20_000  # a term in more chunks than this is simply common
 _HEADING_WEIGHT = 2.0
@@ -35,7 +36,7 @@ class Scope:
             f"+holding.original_id IN ({_IDS_OF_REFS})": self.refs and json.dumps(self.refs),
         }
         chosen = {condition: value for condition, value in conditions.items() if value}
-        return " AND ".join(chosen) or "1", list(chosen.values())
+        return " AND ".join(["label != ?", *chosen]), [UNLISTED, *chosen.values()]
 
 
 class Matcher:

@@ -4,12 +4,26 @@ from typing import Any
 
 from hctx_core.config import Config
 from hctx_mcp.tool import Tool
+from hctx_mcp.tools.batch import CTX_BATCH_EXECUTE
 from hctx_mcp.tools.decompress import DECOMPRESS
-from hctx_mcp.tools.search import HC_SEARCH
+from hctx_mcp.tools.execute import CTX_EXECUTE, CTX_EXECUTE_FILE, CTX_JOB
+from hctx_mcp.tools.index import CTX_FETCH_AND_INDEX, CTX_INDEX
+from hctx_mcp.tools.search import CTX_SEARCH, HC_SEARCH
+from hctx_mcp.tools.status import CTX_STATS, HC_STATUS
+from hctx_mcp.tools.upkeep import CTX_PURGE, CTX_UPGRADE
 
-TOOLS: list[Tool[Any]] = [DECOMPRESS, HC_SEARCH]
+TOOLS: list[Tool[Any]] = [
+    *(DECOMPRESS, HC_SEARCH),
+    *(CTX_EXECUTE, CTX_EXECUTE_FILE, CTX_BATCH_EXECUTE, CTX_JOB),
+    *(CTX_INDEX, CTX_FETCH_AND_INDEX, CTX_SEARCH),
+    *(CTX_STATS, HC_STATUS, CTX_PURGE, CTX_UPGRADE),
+]
 
 _RECALL = "Open a ctx:// ref with decompress; hc_search finds earlier output and history."
+_SANDBOX = (
+    "When output may be large (logs, test runs, data, web pages), run code over it with the ctx_ tools and "
+    "print only the answer. Read files that you will edit with your usual tools."
+)
 
 
 def offered_tools(config: Config) -> list[Tool[Any]]:
@@ -17,4 +31,4 @@ def offered_tools(config: Config) -> list[Tool[Any]]:
 
 
 def instructions(config: Config) -> str:
-    return _RECALL
+    return f"{_SANDBOX} {_RECALL}" if config["sandbox.enabled"] else _RECALL

@@ -6,7 +6,7 @@ from msgspec import Meta, to_builtins
 
 from hctx_core.recall import recall
 from hctx_mcp.paging import page_of
-from hctx_mcp.tool import Answer, Arguments, Tool
+from hctx_mcp.tool import Arguments, Reply, Tool
 from hctx_mcp.workspace import Workspace
 
 
@@ -18,10 +18,10 @@ class Decompress(Arguments, omit_defaults=True):
     page: Annotated[int, Meta(ge=1, le=10**9)] = 1
 
 
-def decompress(call: Decompress, workspace: Workspace) -> Answer:
+def decompress(call: Decompress, workspace: Workspace) -> Reply:
     pieces = recall(call.ref, project=workspace.project, full=call.full, lines=call.lines, grep=call.grep)
     same_call = {name: value for name, value in to_builtins(call).items() if name != "page"}
-    return page_of(pieces, call.page, workspace.output_cap, same_call)
+    return Reply(page_of(pieces, call.page, workspace.output_cap, same_call))
 
 
 DECOMPRESS = Tool(

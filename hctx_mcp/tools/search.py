@@ -1,13 +1,15 @@
-"""`hc_search`: one search over everything that this project has stored."""
+"""`hc_search` and `ctx_search`: one index, asked in two ways."""
 
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from hctx_core import HctxError
+from hctx_core import HctxError, home
 from hctx_core.search import Scope, describe_hits, search
 from hctx_core.search.hits import DEFAULT_LIMIT, HIGHEST_LIMIT
-from hctx_mcp.tool import Answer, Arguments, Tool
+from hctx_core.sources.files import refresh
+from hctx_mcp.tool import Arguments, Reply, Tool
 from hctx_mcp.workspace import Workspace
 
 Limit = Annotated[int, Meta(ge=1, le=HIGHEST_LIMIT)]
@@ -20,21 +22,57 @@ class HcSearch(Arguments):
     all_projects: bool = False
 
 
-def hc_search(call: HcSearch, workspace: Workspace) -> Answer:
-    if call.all_projects:
-        _check_other_projects(workspace)
-    scope = Scope(
-        None if call.all_projects else (workspace.project,), area="" if call.scope == "all" else call.scope
+class CtxSearch(Arguments, rename="camel"):
+    queries: Annotated[list[str], Meta(min_length=1)]
+    limit: Limit = DEFAULT_LIMIT
+    source: str = ""
+    content_type: Literal["", "code", "prose"] = ""
+    sort: Literal["relevance", "timeline"] = "relevance"
+    project: Annotated[str, Meta(description="a folder, or global")] = ""
+
+
+def hc_search(call: HcSearch, workspace: Workspace) -> Reply:
+    scope = _scope_of("global" if call.all_projects else "", workspace)
+    scope = replace(scope, area="" if call.scope == "all" else call.scope)
+    return Reply(answer_queries([call.query], scope, call.limit, workspace, titled=False))
+
+
+def ctx_search(call: CtxSearch, workspace: Workspace) -> Reply:
+    scope = replace(_scope_of(call.project, workspace), source=call.source, content_type=call.content_type)
+    titled, by_time = len(call.queries) > 1, call.sort == "timeline"
+    return Reply(answer_queries(call.queries, scope, call.limit, workspace, titled=titled, by_time=by_time))
+
+
+def answer_queries(
+    queries: list[str],
+    scope: Scope,
+    limit: int,
+    workspace: Workspace,
+    *,
+    titled: bool = True,
+    by_time: bool = False,
+) -> str:
+    refresh(workspace.project, lambda path: workspace.policy().check_read(path))
+    answers = []
+    for query in queries:
+        hits = search(query, scope, limit)
+        if by_time:
+            hits.sort(key=lambda hit: (hit.time, hit.lines[0].number))
+        answer = describe_hits(hits, with_project=scope.projects is None, with_time=by_time)
+        answers.append(f"## Query: {query[:100]}\n{answer}" if titled else answer)
+    return "\n".join(answers)
+
+
+def _scope_of(asked: str, workspace: Workspace) -> Scope:
+    project = (
+        None if asked == "global" else home.project_of(workspace.path(asked)) if asked else workspace.project
     )
-    return describe_hits(search(call.query, scope, call.limit), with_project=call.all_projects)
-
-
-def _check_other_projects(workspace: Workspace) -> None:
-    if not workspace.config["memory.searchAllProjects"]:
+    if project != workspace.project and not workspace.config["memory.searchAllProjects"]:
         raise HctxError(
             "Only this project can be searched. The user can allow others with the setting "
             "memory.searchAllProjects."
         )
+    return Scope(None if project is None else (project,))
 
 
 HC_SEARCH = Tool(
@@ -45,4 +83,12 @@ HC_SEARCH = Tool(
     hc_search,
     "reads",
     always_loaded=True,
+)
+CTX_SEARCH = Tool(
+    "ctx_search",
+    "Search stored output, indexed files, pages and history; returns the matching lines. Takes words, parts "
+    "of identifiers, error text or Chinese. Put all questions in one call. source filters by part of a name.",
+    CtxSearch,
+    ctx_search,
+    "reads",
 )

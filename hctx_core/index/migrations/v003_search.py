@@ -16,7 +16,7 @@ STATEMENTS = [
     """CREATE TABLE unindexed (
         original_id INTEGER PRIMARY KEY REFERENCES original ON DELETE CASCADE,
         position INTEGER NOT NULL DEFAULT 0)""",
-    """CREATE TRIGGER queue_for_search AFTER INSERT ON holding BEGIN
+    """CREATE TRIGGER queue_for_search AFTER INSERT ON holding WHEN new.label != 'sandbox/unlisted' BEGIN
         INSERT INTO unindexed (original_id)
         SELECT id FROM original WHERE id = new.original_id AND kind NOT IN ('media', 'fold')
             AND NOT EXISTS (SELECT 1 FROM chunk WHERE original_id = new.original_id)
@@ -25,7 +25,7 @@ STATEMENTS = [
     """INSERT INTO unindexed (original_id) SELECT id FROM original
         WHERE kind NOT IN ('media', 'fold') AND id IN (SELECT original_id FROM holding)""",
     """CREATE TABLE origin (
-        project TEXT NOT NULL, location TEXT NOT NULL, stamp TEXT NOT NULL,
+        project TEXT NOT NULL, location TEXT NOT NULL, is_file INTEGER NOT NULL, stamp TEXT NOT NULL,
         holding_id INTEGER NOT NULL REFERENCES holding ON DELETE CASCADE,
         PRIMARY KEY (project, location)) WITHOUT ROWID""",
     "CREATE INDEX origin_holding ON origin (holding_id)",

@@ -1,0 +1,28 @@
+"""Deleting what the sandbox stored. Folded history is not touched: a conversation may still refer to it."""
+
+from hctx_core.index.database import database, open_index
+from hctx_core.search import compact, forget
+
+_CHOSEN = "project = ? AND session = coalesce(?, session)"
+_RELEASE = f"DELETE FROM holding WHERE {_CHOSEN} AND label LIKE 'sandbox/%'"
+_HELD = f"SELECT DISTINCT original_id FROM holding WHERE {_CHOSEN} AND label LIKE 'sandbox/%'"
+_STILL_NEEDED = """SELECT 1 FROM holding WHERE original_id = :id
+                   UNION ALL SELECT 1 FROM link WHERE child_id = :id LIMIT 1"""
+
+
+def purge_sandbox(project: str, session: str | None) -> tuple[int, int]:
+    """How many originals were deleted, and how many stay because something else holds them."""
+    open_index()
+    with database.atomic("IMMEDIATE"):
+        held = [original_id for (original_id,) in database.execute_sql(_HELD, (project, session))]
+        database.execute_sql(_RELEASE, (project, session))
+        database.execute_sql(f"DELETE FROM tool_use WHERE {_CHOSEN}", (project, session))
+        cursor = database.cursor()
+        unneeded = [row_id for row_id in held if not cursor.execute(_STILL_NEEDED, {"id": row_id}).fetchall()]
+        forget(unneeded)
+        cursor.executemany("DELETE FROM original WHERE id = ?", zip(unneeded))
+        if unneeded:
+            compact()
+    # Free pages and the log would keep the deleted text. A script runs the pragma to its end.
+    database.connection().executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)")
+    return len(unneeded), len(held) - len(unneeded)

@@ -1,0 +1,131 @@
+"""Storing files for search, and noticing when they change."""
+
+import os
+import stat
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+from hctx_core import HctxError
+from hctx_core.digest import readable_size
+from hctx_core.index.originals import Holder
+from hctx_core.original import Original
+from hctx_core.sources import origins
+from hctx_core.sources.folders import DEFAULT_FILES, Selection, Walk
+from hctx_core.text import decode_foreign, to_bytes
+
+LARGEST_FILE = 100_000_000
+LARGEST_FILE_IN_FOLDER = 5_000_000  # a bigger one is seldom meant; it can be named by itself
+
+type Permission = Callable[[Path], None]  # raises HctxError if the file may not be read
+
+
+class UnfitFile(HctxError):
+    def __init__(self, path: Path, reason: str) -> None:
+        super().__init__(f"{path} is {reason}.")
+        self.reason = reason
+
+
+@dataclass
+class Stored:
+    refs: list[str] = field(default_factory=list)
+    size: int = 0
+    left_out: Counter[str] = field(default_factory=Counter)
+    stopped_early: bool = False
+
+    def describe(self, source: str) -> str:
+        what = self.refs[0] if len(self.refs) == 1 else f"{len(self.refs)} files"
+        sentences = [f"Indexed {source}: {what}, {readable_size(self.size)}."]
+        if self.left_out:
+            sentences.append(f"Left out: {'; '.join(f'{n} {why}' for why, n in self.left_out.items())}.")
+        if self.stopped_early:
+            sentences.append("There are more files: raise the limit on their number to take them too.")
+        return " ".join(sentences)
+
+
+def anything(_: Path) -> None:
+    """The permission of a user at the command line."""
+
+
+def read_text(path: Path, largest: int = LARGEST_FILE) -> str:
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise UnfitFile(path, "not a regular file")
+    if status.st_size > largest:
+        raise UnfitFile(path, f"over {largest // 10**6} MB")
+    if (text := decode_foreign(path.read_bytes())) is None:
+        raise UnfitFile(path, "binary")
+    return text
+
+
+def store_path(
+    path: Path,
+    holder: Holder,
+    permit: Permission,
+    selection: Selection | None = None,
+    max_files: int = DEFAULT_FILES,
+) -> Stored:
+    """A file, or the files of a folder. Each is named by the holder's source and its place below."""
+    permit(path)
+    if not path.exists():
+        raise HctxError(f"{path} does not exist.")
+    stored = Stored()
+    if not path.is_dir():
+        _store_file(path, holder, LARGEST_FILE, stored)
+        return stored
+    walk = Walk(path, selection or Selection())
+    files = iter(walk)
+    for file in islice(files, max_files):
+        source = f"{holder.source.rstrip('/')}/{file.relative_to(path).as_posix()}".removeprefix("./")
+        try:
+            permit(file)
+            _store_file(file, holder._replace(source=source), LARGEST_FILE_IN_FOLDER, stored)
+        except UnfitFile as error:
+            stored.left_out[error.reason] += 1
+        except HctxError:
+            stored.left_out["denied by the client's rules"] += 1
+        except (OSError, UnicodeEncodeError):
+            stored.left_out["unreadable"] += 1
+    stored.stopped_early = next(files, None) is not None
+    stored.left_out += Counter({"too deep (folders)": walk.too_deep, "unreadable (folders)": walk.unreadable})
+    return stored
+
+
+def refresh(project: str, permit: Permission = anything) -> None:
+    """Store again the indexed files that have changed, and take those that are gone out of search."""
+    for location, stamp in origins.file_stamps(project):
+        if _stamp(location) == stamp or not (origin := origins.find(project, location)):
+            continue
+        path = Path(location)
+        try:
+            if path.resolve() != path:
+                raise UnfitFile(path, "now a link to another file")
+            permit(path)
+            _store_file(
+                path,
+                Holder(project, origin.session, "sandbox/content", origin.source),
+                LARGEST_FILE,
+                Stored(),
+            )
+        except (HctxError, OSError):
+            origins.drop(project, location)
+
+
+def _store_file(path: Path, holder: Holder, largest: int, stored: Stored) -> None:
+    location = str(path.resolve())
+    stamp = _stamp(location)  # before reading: a change in between is then seen next time
+    content = to_bytes(read_text(path, largest))
+    original = Original(content, title=path.name)
+    origins.keep(original, holder, location, stamp, is_file=True)
+    stored.refs.append(original.ref)
+    stored.size += len(content)
+
+
+def _stamp(location: str) -> str:
+    try:
+        status = os.stat(location)  # noqa: PTH116 (runs for every indexed file in every search)
+    except OSError:
+        return ""
+    return f"{status.st_mtime_ns} {status.st_ctime_ns} {status.st_size}"

@@ -1,0 +1,142 @@
+"""What a client forbids, in one shape for all clients. In each list, the last rule that matches decides."""
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from functools import cached_property
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from hctx_core import HctxError
+
+_IGNORE_CASE = sys.platform in ("win32", "darwin")
+
+
+class Refused(HctxError):
+    def __init__(self, what: str, origin: str) -> None:
+        super().__init__(f"Refused: {what} is not allowed by the client's rule {origin}.")
+
+
+@dataclass(frozen=True)
+class TextRule:
+    """For a command line or a host name."""
+
+    pattern: re.Pattern[str]
+    origin: str  # the rule as written, and its file
+    denies: bool = True
+
+    @property
+    def denies_all(self) -> bool:
+        return self.denies and self.pattern.pattern == ".*"
+
+    @classmethod
+    def wildcard(cls, written: str, origin: str, *, denies: bool = True) -> "TextRule":
+        """`git push:*` and `git push *` both cover `git push`, with or without arguments."""
+        stem = re.sub(r"[: ]\*$", "", written := " ".join(written.split()))
+        pattern = ".*".join(map(re.escape, stem.split("*"))) + ("" if stem == written else r"(?:[ :].*)?")
+        return cls(re.compile(pattern, re.DOTALL | (re.IGNORECASE * _IGNORE_CASE)), origin, denies)
+
+
+@dataclass(frozen=True)
+class PathRule:
+    base: Path
+    pattern: str  # as in a .gitignore in `base`
+    origin: str
+    denies: bool = True
+
+    @cached_property
+    def _spec(self) -> GitIgnoreSpec:
+        return GitIgnoreSpec.from_lines([self.pattern.lower() if _IGNORE_CASE else self.pattern])
+
+    @cached_property
+    def _bases(self) -> set[Path]:
+        return {_comparable(self.base), _comparable(self.base.resolve())}
+
+    def matches(self, path: Path) -> bool:
+        # A folder counts as covered if whatever may be in it is.
+        below = "/any name" if os.path.isdir(path) else ""  # noqa: PTH112 (never raises)
+        path = _comparable(path)
+        inside = (path.relative_to(base).as_posix() for base in self._bases if path.is_relative_to(base))
+        return any(self._spec.match_file(name + below) for name in inside)
+
+    def existing_paths(self) -> Iterator[Path]:
+        """The topmost files and folders that it covers now."""
+        pattern = self.pattern.removesuffix("/**").rstrip("/")
+        if pattern in ("", "**"):
+            return iter([self.base])
+        return self.base.glob(pattern.lstrip("/") if "/" in self.pattern.rstrip("/") else f"**/{pattern}")
+
+
+@dataclass
+class Limits:
+    """The client's OS sandbox."""
+
+    origin: str
+    writable: list[Path] = field(default_factory=list)
+    read_only: list[PathRule] = field(default_factory=list)
+    hidden: list[PathRule] = field(default_factory=list)
+    network: bool = False
+
+
+@dataclass
+class Policy:
+    commands: list[TextRule] = field(default_factory=list)
+    reads: list[PathRule] = field(default_factory=list)
+    hosts: list[TextRule] = field(default_factory=list)
+    limits: Limits | None = None
+
+    def check_command(self, words: list[str]) -> None:
+        for line in {" ".join(words), " ".join([program_name(words[0]), *words[1:]])}:
+            _check_text(self.commands, line, f"`{line[:200]}`")
+
+    def check_any_code(self) -> None:
+        """A client that may run no command at all may not run code in another language either."""
+        if self.commands and self.commands[-1].denies_all:
+            raise Refused("running code", self.commands[-1].origin)
+
+    def check_host(self, host: str) -> None:
+        _check_text(self.hosts, host.lower().rstrip("."), f"fetching from {host}")
+
+    def check_read(self, path: Path) -> None:
+        if not self.reads:
+            return
+        # A link must neither lead to a denied file nor hide its name.
+        for form in {Path(os.path.abspath(path)), Path(os.path.realpath(path))}:  # noqa: PTH100
+            rule = next((rule for rule in reversed(self.reads) if rule.matches(form)), None)
+            if rule and rule.denies:
+                raise Refused(f"reading {path}", rule.origin)
+
+
+def program_name(word: str) -> str:
+    return re.split(r"[/\\]", word)[-1].removesuffix(".exe")
+
+
+def path_rule(written: str, relative_to: Path, origin: str, *, denies: bool = True) -> PathRule:
+    """`~/x`, `/x` and `C:/x` are absolute. A bare name counts at any depth below `relative_to`."""
+    written = written.replace("\\", "/") if os.name == "nt" else written
+    expanded = Path(relative_to, os.path.expanduser(written))  # noqa: PTH111 (never raises)
+    if "/" not in written.removeprefix("./").rstrip("/") and not written.startswith(("~", "/", "..")):
+        name = written.removeprefix("./").rstrip("/")
+        return PathRule(
+            relative_to, "**" if name in ("", ".") else re.sub("^[!#]", r"\\\g<0>", name), origin, denies
+        )
+    # The folders before the first wildcard become the base, so that links among them are followed.
+    parts = Path(os.path.normpath(expanded)).parts
+    fixed = next(
+        (at for at, part in enumerate(parts) if fnmatchcase(part, "*[*?[]*")), max(len(parts) - 1, 1)
+    )
+    return PathRule(Path(*parts[:fixed]), "/" + ("/".join(parts[fixed:]) or "**"), origin, denies)
+
+
+def _check_text(rules: list[TextRule], text: str, what: str) -> None:
+    rule = next((rule for rule in reversed(rules) if rule.pattern.fullmatch(text)), None)
+    if rule and rule.denies:
+        raise Refused(what, rule.origin)
+
+
+def _comparable(path: Path) -> Path:
+    return Path(str(path).lower()) if _IGNORE_CASE else path

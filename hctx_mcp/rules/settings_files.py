@@ -1,0 +1,53 @@
+"""Reading a client's settings. Rules that cannot be read stop the tool, rather than being taken as none."""
+
+import os
+import re
+import tomllib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from hctx_core import HctxError, config
+from hctx_core.text import decode_foreign
+
+
+@contextmanager
+def reading(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except (HctxError, OSError, ValueError, SyntaxError, re.error, msgspec.ValidationError) as error:
+        raise HctxError(f"Refused: the client's rules in {file} cannot be read: {error}") from None
+
+
+def contents(files: Iterable[Path]) -> Iterator[tuple[Path, bytes]]:
+    for file in dict.fromkeys(files):
+        with reading(file):
+            try:
+                content = file.read_bytes()
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+        yield file, content
+
+
+def text_of(content: bytes) -> str:
+    if (text := decode_foreign(content)) is None:
+        raise ValueError("it is not text")
+    return text
+
+
+def load[T](files: Iterable[Path], shape: type[T]) -> Iterator[tuple[Path, T]]:
+    """Each JSON or TOML file that exists, as `shape`."""
+    for file, content in contents(files):
+        with reading(file):
+            written: Any = (
+                tomllib.loads(text_of(content)) if file.suffix == ".toml" else config.parse(content)
+            )
+            settings = msgspec.convert(written, shape)
+        yield file, settings
+
+
+def user_folder(variable: str, default: str) -> Path:
+    return Path(os.environ.get(variable) or Path.home() / default)

@@ -1,0 +1,118 @@
+import re
+
+import pytest
+
+from hctx_core.sources import files
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.fixture
+def tree(project):
+    (project / ".git").mkdir()
+    names = [
+        "a.md",
+        "b.py",
+        "built/c.md",
+        "src/d.py",
+        "src/e.log",
+        "src/keep.log",
+        "src/deep/f.md",
+        ".env",
+        "node_modules/g.js",
+    ]
+    for name in names:
+        (project / name).parent.mkdir(parents=True, exist_ok=True)
+        (project / name).write_text(f"needle {name}")
+    (project / ".gitignore").write_bytes(b"\xef\xbb\xbfbuilt/\r\n*.log\r\n")
+    (project / "src/.gitignore").write_text("!keep.log")
+    (project / "src/image.png").write_bytes(b"\x89PNG needle" + bytes(20))
+    (project.parent / "outside.md").write_text("needle outside")
+    (project / "link.md").symlink_to(project.parent / "outside.md")
+    (project / "src/loop").symlink_to(project)
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({}, "a.md b.py src/d.py src/deep/f.md src/keep.log"),
+        ({"path": "src"}, "src/d.py src/deep/f.md src/keep.log"),
+        ({"path": "built"}, "built/c.md"),
+        ({"extensions": ["md"], "respectGitignore": False}, "a.md built/c.md src/deep/f.md"),
+        ({"include": ["*.py"], "exclude": '["src/"]'}, "b.py"),
+        ({"include": [".env"]}, ".env"),
+        ({"maxDepth": 0}, "a.md b.py"),
+        ({"extensions": [".md"], "followSymlinks": True}, "a.md outside src/deep/f.md"),
+    ],
+)
+async def test_choosing_a_folders_files(agent, tree, options, expected):
+    await agent("ctx_index", **{"path": "."} | options)
+    found = re.findall(r"1: needle (.*)", await agent("ctx_search", queries=["needle"], limit=50))
+    assert sorted(found) == expected.split()
+
+
+async def test_what_is_left_out_is_said(agent, tree, monkeypatch):
+    assert "Left out: 1 binary; 1 too deep (folders)." in await agent("ctx_index", path="src", maxDepth=0)
+    assert "There are more files" in await agent("ctx_index", path=".", maxFiles=2)
+    assert "is binary" in await agent.fails("ctx_index", path="src/image.png")
+    assert "does not exist" in await agent.fails("ctx_index", path="nowhere")
+    assert "either content or path" in await agent.fails("ctx_index")
+    monkeypatch.setattr(files, "LARGEST_FILE", 3)
+    assert "is over" in await agent.fails("ctx_index", path="a.md")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "gbk", "utf-16"])
+async def test_files_as_windows_saves_them(agent, project, encoding):
+    (project / "说明.md").write_bytes("# 配置\r\n\r\n超时时间是三十秒。\r\n".encode(encoding))
+    await agent("ctx_index", path="说明.md")
+    assert (await agent("ctx_search", queries=["超时"])).endswith(
+        "说明.md > 配置\n1: # 配置\n3: 超时时间是三十秒。"
+    )
+
+
+async def test_a_search_sees_files_as_they_are_now(agent, project):
+    for name in ("a.txt", "twin.txt"):
+        (project / name).write_text("port is 1111")
+        old_ref = re.search(r"ctx://\w+", await agent("ctx_index", path=name, source="same"))[0]
+    (project / "a.txt").write_text("port is 22222")
+    assert sorted(re.findall(r"port is (\d+)", await agent("ctx_search", queries=["port"]))) == [
+        "1111",
+        "22222",
+    ]
+    (project / "twin.txt").unlink()
+    assert re.findall(r"port is (\d+)", await agent("ctx_search", queries=["port"])) == ["22222"]
+    assert await agent("decompress", ref=old_ref) == "port is 1111"
+
+
+async def test_timeline_and_source(agent):
+    await agent("ctx_index", content="deploy was mentioned among many other words here", source="first")
+    await agent("ctx_index", content="deploy deploy", source="second")
+    assert re.findall("first|second", await agent("ctx_search", queries=["deploy"], sort="timeline")) == [
+        "first",
+        "second",
+    ]
+    assert re.findall("first|second", await agent("ctx_search", queries=["deploy"], source="sec")) == [
+        "second"
+    ]
+    assert "searchAllProjects" in await agent.fails("ctx_search", queries=["deploy"], project="..")
+
+
+async def test_an_answer_over_the_cap_goes_on_in_decompress(connect):
+    text = "".join(
+        f"# Part {n}\n\nneedle number {n} with some more words to fill the line up\n" for n in range(60)
+    )
+    async with connect(config={"clients": {"claude-code": {"outputCap": 2000}}}) as agent:
+        await agent("ctx_index", content=text)
+        answer = await agent("ctx_search", queries=["needle"], limit=60)
+        ref = re.search(r'decompress \{"ref": "(.*)", "page": 2\}', answer)[1]
+        assert len(answer) <= 2000
+        assert (await agent("decompress", ref=ref, grep="number")).count("needle number") > 20
+
+
+def test_the_command_indexes_for_a_project(hctx, project, tmp_path):
+    (tmp_path / "guide.md").write_text("the needle")
+    done = hctx("index", "guide.md", "--project", project, cwd=tmp_path)
+    assert re.fullmatch(r"Indexed guide.md: ctx://\w+, 10 B.\n", done.stdout)
+    assert "Indexing" in done.stderr
+    assert "1: the needle" in hctx("search", "needle", cwd=project).stdout
+    assert hctx("search", "needle", cwd=tmp_path).stdout == "No matches.\n"
