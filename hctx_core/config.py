@@ -27,6 +27,8 @@ def whole_number(low: int, high: int) -> Kind:
 SWITCH = Kind("true or false", lambda value: type(value) is bool)
 HOST = Kind("a host name or address", lambda value: type(value) is str and value.split() == [value])
 PRICE = Kind("US dollars per million tokens", lambda value: type(value) in (int, float) and 0 <= value < 1e6)
+_DOMAIN = re.compile(r"(?:[a-z0-9-]+\.)+[a-z][a-z0-9-]*")
+_PROXY_URL = re.compile(r"(?:https?|socks4a?|socks5h?)://[\w.:\[\]-]+:\d{1,5}/?")
 HOSTS = Kind(
     'a list of host names, such as ["llm.example.com"]',
     lambda value: (
@@ -37,8 +39,6 @@ PROXY = Kind(
     "a URL with no password, such as http://127.0.0.1:7890 or socks5://127.0.0.1:1080",
     lambda value: type(value) is str and (not value or bool(_PROXY_URL.fullmatch(value))),
 )
-_DOMAIN = re.compile(r"(?:[a-z0-9-]+\.)+[a-z][a-z0-9-]*")
-_PROXY_URL = re.compile(r"(?:https?|socks4a?|socks5h?)://[\w.:\[\]-]+:\d{1,5}/?")
 
 # Each key with what it accepts and its default. `*` stands for a name that the user chooses.
 SETTINGS: dict[str, tuple[Kind, Any]] = {

@@ -1,4 +1,4 @@
-"""Clients from outside China. An output cap leaves room for Chinese where the client counts tokens or bytes."""
+"""Clients from outside China. Output caps leave room for Chinese where a client counts tokens or bytes."""
 
 from hctx_core import SERVER_NAME
 from hctx_core.clients.client import Client, Document, Endpoint, Files, Recipe, Slot, Subscription

@@ -1,0 +1,1 @@
+"""`hctx demo`: one scripted task, run directly and through the real proxy."""

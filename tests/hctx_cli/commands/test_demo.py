@@ -1,0 +1,14 @@
+import os
+import re
+
+
+def test_the_demo_folds_saves_restores_and_leaves_nothing_behind(hctx, home, tmp_path):
+    result = hctx("demo", env=os.environ | dict.fromkeys(("TMPDIR", "TEMP"), str(tmp_path)))
+    assert (result.returncode, result.stderr) == (0, "")
+    assert "The agent is scripted" in result.stdout
+    without, with_us = map(int, re.findall(r"^  with(?:out)? +(\d+)", result.stdout.replace(",", ""), re.M))
+    assert with_us < 0.8 * without
+    assert re.search(r"decompress ctx://\w+: [\d,]+ characters, identical to", result.stdout)
+    assert "  | " in result.stdout.partition("One summary")[2]
+    assert not home.exists()
+    assert not list(tmp_path.iterdir())
