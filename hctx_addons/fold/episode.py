@@ -14,8 +14,8 @@ from hctx_core.digest import digest, kind_of, lines_of
 from hctx_core.digest.excerpt import FENCE, fence
 
 # Characters given to each thing.
-CONCLUSION, REMARK = 700, 200
-SUBJECT, SHORT_OUTPUT, FAILURE, OUTPUT, REPORT = 110, 120, 300, 120, 600
+CONCLUSION, REMARK = 1000, 200
+SUBJECT, SHORT_OUTPUT, FAILURE, OUTPUT, REPORT = 110, 120, 300, 150, 800
 NARRATION = 120  # a shorter remark before a call only announces that call
 NAMES_SHARE = 0.05
 
@@ -83,7 +83,7 @@ def _call_lines(
         return [f"{head} → no result"]
     if exchange.edits and not exchange.failed:
         return [head, *standing]
-    facts, quoted = ["FAILED"] * exchange.failed, standing
+    facts, quoted = [exchange.failure] * exchange.failed, standing
     body = shortened(exchange.body.strip(), root)
     if standing and standing[0] == fence(exchange.body):
         pass  # it is there whole
@@ -93,7 +93,7 @@ def _call_lines(
         quoted = [fence("\n".join(line for line in body.split("\n") if line.strip())), *standing]
     else:
         short = digest(shortened(exchange.output, root), _budget(exchange), exchange.subject)
-        size = short.describe().rpartition(", ")[0].removeprefix("output, ").removeprefix("source code, ")
+        size = short.extent()
         facts.append(size + (f" {archive.output(exchange)}" if len(exchange.output) > INLINE else ""))
         quoted = [short.quote(), *standing]
     facts += [quoter.attachments(result)] * bool(result.attachments)

@@ -21,10 +21,10 @@ _PRINTS_FILE = re.compile(
 )
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _SCRIPTED_COMMAND = re.compile(rf'\b(?:cmd|command)"?\s*:\s*({_STRING})')
-_FAILED = re.compile(
-    r"(?:Exit [cC]ode:?|Process exited with code|Command exited with code|\"exit_code\":) ?-?[1-9]"
-    r"|\A\W*(?:tool_use_error|Error\b|apply_patch verification failed|Script failed)"
+_EXIT = re.compile(
+    r'(?:^Exit [cC]ode:?|^(?:Process|Command) exited with code|"exit_code":) ?(-?\d+)', re.MULTILINE
 )
+_ERROR = re.compile(r"<tool_use_error>|Error: |apply_patch verification failed|Script failed")
 
 
 class FileRead(NamedTuple):
@@ -96,12 +96,25 @@ class Exchange:
         return self.output[header_length(self.output) :]
 
     @cached_property
-    def failed(self) -> bool:
-        if self.result is None or self.result.failed:
-            return self.result is not None
+    def failure(self) -> str:
+        """Such as `exit 2`, in the client's word only: what a command prints is no evidence. Empty if it went well."""
+        if self.result is None:
+            return ""
         text = self.result.text
-        ends = f"{text[: header_length(text) or 200]}\n{text[-100:]}" if self.command else text[:40]
-        return bool(_FAILED.search(ends))
+        header = text[: header_length(text)]
+        wrapper = text[:200] + text[-200:] if self.output != text else ""
+        ends = f"{text[:40]}\n{text[-100:]}" if self.result.failed else ""
+        if (code := _EXIT.search(header or wrapper or ends)) and code[1] != "0":
+            return f"exit {code[1]}"
+        return "failed" if self.result.failed or (not self.command and _ERROR.match(text)) else ""
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.failure)
+
+    @property
+    def is_recall(self) -> bool:
+        return "decompress" in f"{self.call.tool} {self._first('name', 'toolName')} {self._script}"
 
     @cached_property
     def edits(self) -> list[Edit]:

@@ -12,27 +12,29 @@ _FOLDER_END = re.compile(r"[/\\]")
 
 
 def main_folder(steps: Iterable[Step]) -> str:
-    """The deepest folder under which most of the work took place, with its closing slash; or nothing."""
-    places: list[str] = []
-    for exchange in (exchange for step in steps for exchange in step.exchanges):
-        separator = "\\" if "\\" in exchange.folder else "/"
-        named = {
-            exchange.path,
-            exchange.folder and exchange.folder + separator,
-            *(e.path for e in exchange.edits),
-        }
-        places += filter(_ABSOLUTE.match, named)
-    folders = Counter(place[: end.end()] for place in set(places) for end in _FOLDER_END.finditer(place))
-    common = [folder for folder, count in folders.items() if count >= 0.75 * len(set(places))]
-    root = max(common, key=len, default="")
-    return root if len(root) > 8 and root.isprintable() and len(root) < 200 else ""
+    """Where most commands ran or, failing that, what nearly all paths are under. With its closing slash."""
+    exchanges = [exchange for step in steps for exchange in step.exchanges]
+    folders = Counter(filter(_ABSOLUTE.match, (exchange.folder for exchange in exchanges)))
+    named = {path for each in exchanges for path in (each.path, *(edit.path for edit in each.edits))}
+    paths = list(filter(_ABSOLUTE.match, named))
+    parents = Counter(path[: end.end()] for path in paths for end in _FOLDER_END.finditer(path))
+    root = max(
+        (parent for parent, count in parents.items() if count >= 0.92 * len(paths)), key=len, default=""
+    )
+    for folder, count in folders.most_common(1):
+        folder = folder.rstrip("/\\") + ("\\" if "\\" in folder else "/")
+        if count > 2 and parents[folder] >= len(paths) / 2:
+            root = folder
+    return root if 8 < len(root) < 200 and root.isprintable() else ""
 
 
 def shortened(text: str, root: str) -> str:
     if not root:
         return text
     text = text.replace(f"cd {root[:-1]} && ", "")
-    return re.sub(rf"(?<![\w./\\]){re.escape(root)}(?=[\w.\[@])", "", text)
+    if root not in text:
+        return text
+    return re.sub(rf"{re.escape(root)}(?<![\w./\\]{re.escape(root)})(?=[\w.\[@])", "", text)
 
 
 def resolved(path: str, folder: str, root: str) -> str:

@@ -5,7 +5,7 @@ from hctx_addons.fold.shape import Part
 from hctx_addons.fold.standing import LONG_PASTE, is_standing_text, standing_output
 from hctx_addons.fold.step import Step
 from hctx_core.digest import digest, lines_of
-from hctx_core.digest.excerpt import clip, fence
+from hctx_core.digest.excerpt import Pick, clip, fence
 from hctx_core.digest.prose import PROSE
 
 MODEL_MARK = "> "
@@ -63,16 +63,18 @@ def one_line(text: str, limit: int) -> str:
 def said(text: str, budget: int) -> str:
     """The model's words, or their headings and leading sentences with `…` where some are left out."""
     lines = lines_of(text)
-    if len(text) <= budget:
+    if len(text) <= budget or not any(map(str.strip, lines)):
         return "\n".join(MODEL_MARK + line for line in lines if line.strip())
     opening = next((position for position, line in enumerate(lines) if line.strip()), 0)
-    chosen = {opening: clip(lines[opening], budget // 2)}
+    chosen = {opening: clip(lines[opening], max(budget // 3, min(budget, 200)))}
     budget -= len(chosen[opening])
-    for position, sentence in PROSE.picks(lines):
+    filled = [position for position, line in enumerate(lines) if line.strip()]
+    # A closing question is what the user's next words answer.
+    question = [Pick(at, lines[at]) for at in filled[-1:] if lines[at].rstrip().endswith(("?", "？"))]
+    for position, sentence in (*question, *PROSE.picks(lines)):
         sentence = clip(sentence, 160)
         if position not in chosen and (budget := budget - len(sentence) - 4) >= 0:
             chosen[position] = sentence
-    filled = [position for position, line in enumerate(lines) if line.strip()]
     quoted = []
     for position, following in zip(filled, [*filled[1:], opening], strict=True):
         if line := chosen.get(position):

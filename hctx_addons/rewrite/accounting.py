@@ -69,18 +69,19 @@ def _against_direct(
     row: dict[str, Any] = {"pause": pause, "cache_held": held, "unfolded": unfolded}
 
     exchanges = history.step(history.length - 1).exchanges if history.length > before.length else []
-    row["recalls"] = sum(
-        exchange.call.tool.endswith("decompress") or "decompress(" in exchange.subject
-        for exchange in exchanges
-    )
+    row["recalls"] = sum(exchange.is_recall for exchange in exchanges)
+    head.size = history.total_size()
     if exchanges and row["recalls"] == len(exchanges):
-        head.direct_dropped += round(history.size(history.length - 1, history.length) * head.tokens_per_byte)
         return row | {"direct_input": 0, "direct_cost": 0.0}
 
-    tokens = max(0, unfolded - round(request.tools.our_size * head.tokens_per_byte) - head.direct_dropped)
-    prices = tariff.prices_at(tokens)
+    def tokens_in(size: int) -> int:
+        return round(size * head.tokens_per_byte)
+
+    # Grown by what is new: a fresh estimate each time would wander, and every rise would count as a cache write.
+    grown = before.direct_tokens + tokens_in(head.size - before.size)
+    tokens = max(0, grown if fold and before.direct_tokens else unfolded - tokens_in(request.tools.our_size))
+    prices, head.direct_tokens = tariff.prices_at(tokens), tokens
     if not fold:
-        head.direct_tokens = tokens
         spared = (usage.input - tokens) * (prices.read if usage.cache_read else 1)
         return row | {"direct_input": tokens, "direct_cost": max(0.0, prices.units(usage) - spared)}
 
@@ -90,15 +91,9 @@ def _against_direct(
     window = terms.window_of(request, tariff)
     if tokens > max(window - _COMPACTS_BELOW, window * 0.7):
         compaction = before.direct_tokens * prices.read + _CLIENT_SUMMARY * prices.output
-        fixed = round(request.fixed_size * head.tokens_per_byte)
-        left = (
-            fixed
-            + _CLIENT_SUMMARY
-            + round(history.size(history.length - 1, history.length) * head.tokens_per_byte)
-        )
-        head.direct_dropped += max(0, tokens - left)
-        tokens, cached = min(tokens, left), min(cached, fixed)
-    head.direct_tokens = tokens
+        fixed, last_step = tokens_in(request.fixed_size), history.size(history.length - 1, history.length)
+        tokens = head.direct_tokens = min(tokens, fixed + _CLIENT_SUMMARY + tokens_in(last_step))
+        cached = min(cached, fixed, tokens)
     written = (tokens - cached) * (outgoing.caching.marked or usage.cache_write > 0)
     direct = Usage(tokens, cached, written, written * (lifetime == HOUR), usage.output)
     return row | {"direct_input": tokens, "direct_cost": prices.units(direct) + compaction}

@@ -44,7 +44,7 @@ class Head:
     unfolded_until: int = 0
     # The same conversation as it would have gone without us.
     direct_tokens: int = 0
-    direct_dropped: int = 0
+    size: int = 0  # bytes of history that `direct_tokens` covers
 
 
 class Conversations:

@@ -40,9 +40,12 @@ class Digest:
 
     def describe(self) -> str:
         """Such as `diff, 3 of 120 lines, 4.1 KB`."""
+        return f"{self.kind}, {self.extent()}, {readable_size(self.size)}"
+
+    def extent(self) -> str:
         quoted = len({pick.position for pick in self.shown})
         of = f"{quoted} of " if 0 < quoted < self.lines else ""
-        return f"{self.kind}, {of}{self.lines} line{'s' * (self.lines != 1)}, {readable_size(self.size)}"
+        return f"{of}{self.lines} line{'s' * (self.lines != 1)}"
 
     def quote(self) -> str:
         """The quoted lines, fenced, each with its number in the output."""

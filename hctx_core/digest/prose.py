@@ -7,8 +7,11 @@ from hctx_core.digest.excerpt import Kind, Pick, share, ungutter
 
 _SUFFIX = re.compile(r"\.(?:mdx?|markdown|rst|adoc)['\"]?$")
 _HEADING = re.compile(r"(#{1,6}) \S|第[\d一二三四五六七八九十百]+[章节部]|[一二三四五六七八九十]+、")
+_NUMBERED = re.compile(r"(?:\*\*)?\d{1,2}[.)、]")
 _WORDY = re.compile(r"^#{1,6} \w|(?:\b[A-Za-z]{1,20},? ){8}|[\u4e00-\u9fff]{4}[，。；]")
-_LOGGED = re.compile(r"\d\d:\d\d:\d\d|\b(?:INFO|DEBUG|WARN|ERROR|FAIL|PASS|FAILED|PASSED)\b|\berror\b.{0,9}:")
+_LOGGED = re.compile(
+    r"\d\d:\d\d:\d\d|\b(?:INFO|DEBUG|WARN|ERROR|FAIL|PASS|FAILED|PASSED)\b|\berror\b.{0,9}:|^\s*[✔✓✗✖]|^[>$] \S+@"
+)
 _SENTENCE = re.compile(r".{20,}?(?:[.!?](?= )|$)|.+")
 _CHINESE_SENTENCE = re.compile(r"[^。！？]{6,}[。！？]")
 
@@ -16,7 +19,8 @@ _CHINESE_SENTENCE = re.compile(r"[^。！？]{6,}[。！？]")
 def _matches(lines: list[str], source: str) -> bool:
     if _SUFFIX.search(source):
         return True
-    return share(_WORDY, lines) > 0.25 and share(_LOGGED, lines) < 0.05
+    headings = sum(ungutter(line).startswith(("## ", "### ")) for line in lines)
+    return (headings > 2 or share(_WORDY, lines) > 0.25) and share(_LOGGED, lines) < 0.05
 
 
 def first_sentence(line: str) -> str:
@@ -36,6 +40,9 @@ def _picks(lines: list[str]) -> Iterator[Pick]:
             previous = "blank" if previous == "text" else previous
         elif heading := _HEADING.match(bare):
             ranked.append((1 if len(heading[1] or "") <= 2 else 2, Pick(position, line)))
+            previous = "heading"
+        elif _NUMBERED.match(ungutter(line)):  # people answer with these numbers
+            ranked.append((2, Pick(position, first_sentence(line))))
             previous = "heading"
         else:
             rank = {"heading": 3, "blank": 4, "text": 5}[previous] if ranked else 0
