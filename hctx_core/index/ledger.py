@@ -21,6 +21,7 @@ class Request(Table):
     host = TextField(default="")
     model = TextField(default="")
     window = IntegerField(default=0)
+    steps = IntegerField(default=0)  # in the history as the client sent it
     status = IntegerField(default=0)  # 0 where no reply came
     reason = TextField(default="")  # why it could not be folded
     fold = TextField(null=True)

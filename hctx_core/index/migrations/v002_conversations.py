@@ -14,8 +14,9 @@ CREATE TABLE request (
     recalls INTEGER NOT NULL, pause REAL, cache_held INTEGER, input INTEGER NOT NULL,
     cache_read INTEGER NOT NULL, cache_write INTEGER NOT NULL, cache_write_hour INTEGER NOT NULL,
     output INTEGER NOT NULL, cost REAL NOT NULL, direct_input INTEGER NOT NULL, direct_cost REAL NOT NULL,
-    dollars REAL, unfolded INTEGER NOT NULL, window INTEGER NOT NULL);
+    dollars REAL, unfolded INTEGER NOT NULL, window INTEGER NOT NULL, steps INTEGER NOT NULL);
 CREATE INDEX request_time ON request (time);
+CREATE INDEX request_conversation ON request (conversation);
 CREATE INDEX request_session ON request (session)
 """
 
