@@ -5,11 +5,16 @@ from collections.abc import Callable
 from mitmproxy.addons import core, disable_h2c, errorcheck, next_layer, proxyserver, tlsconfig
 
 from hctx_addons.base_url import BaseUrl
+from hctx_addons.caller import Callers
+from hctx_addons.chaining import Chaining
 from hctx_addons.control import Control
 from hctx_addons.folding import Folding
 from hctx_addons.guard import Guard
+from hctx_addons.interception import Interception
+from hctx_addons.launches import Launches
 from hctx_addons.rewrite.rewriter import Rewriter
 from hctx_addons.streams import Streams
+from hctx_addons.transports import Transports
 from hctx_addons.tunnel import Tunnel
 from hctx_addons.upkeep import Upkeep
 from hctx_core.config import Config
@@ -19,18 +24,25 @@ from hctx_core.proxy_record import ProxyRecord
 def all_addons(config: Callable[[], Config], record: ProxyRecord) -> list[object]:
     rewriter = Rewriter()
     upkeep = Upkeep(config, rewriter.conversations)
+    launches = Launches()
+    interception = Interception(config, launches)
     return [
         core.Core(),
         proxyserver.Proxyserver(),
-        Tunnel(),
+        launches,
+        Guard(record),
+        Tunnel(interception),
         next_layer.NextLayer(),
         Streams(),
         tlsconfig.TlsConfig(),
         disable_h2c.DisableH2C(),
         errorcheck.ErrorCheck(),
-        Guard(record),
-        Control(record, upkeep),
+        Control(record, upkeep, launches),
+        interception,
         BaseUrl(),
+        Callers(config),
+        Transports(config),
+        Chaining(config, launches, record.url),
         Folding(config, rewriter, upkeep),
         upkeep,
     ]

@@ -7,6 +7,7 @@ from mitmproxy.net.http.url import hostport
 
 from hctx_addons.guard import is_addressed_to_us
 from hctx_addons.refusal import refusal
+from hctx_core.proxy_record import OWN_ROUTES
 
 # Some clients fold the `//` of a URL within a path into one slash.
 _ROUTE = re.compile(r"/bili/(?:(anthropic|openai|responses)/)?(https?):/+(.+)")
@@ -21,7 +22,7 @@ def wire_hint(flow: http.HTTPFlow) -> str | None:
 class BaseUrl:
     def requestheaders(self, flow: http.HTTPFlow) -> None:
         request = flow.request
-        if not is_addressed_to_us(flow):
+        if not is_addressed_to_us(flow) or request.path.startswith(OWN_ROUTES):
             return
         route = _ROUTE.fullmatch(request.path)
         if route is None:

@@ -1,43 +1,103 @@
-"""Who sent a request, from its headers."""
+"""Who sent a request, from its launch and its headers, and whether we may rewrite it."""
 
 import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 
 from mitmproxy import http
 
+from hctx_addons import bodies
+from hctx_addons.guard import from_web_page
+from hctx_addons.launches import registered_for
 from hctx_addons.rewrite.request import Caller
+from hctx_core import SERVER_NAME
+from hctx_core.clients import CLIENTS, Client, find_client, folds_subscription
+from hctx_core.clients.hosts import is_within
+from hctx_core.config import Config
 
 SIGNED = "the request is signed over its body"
+FROM_A_PAGE = "the request came from a web page"
 
 _SIGNATURE_HEADER = re.compile(
     r"content-md5|(?:content-|repr-)?digest|x-amz-content-sha256|cosy-key|(?:.*-)?sign(?:ature)?"
 )
 _SIGNATURE_SCHEME = re.compile(r"(?i)\S*(?:hmac|signature)|bearer cosy\.")
-_SESSION_HEADERS = (
-    "x-claude-code-session-id",
-    "session-id",
-    "session_id",
-    "x-session-id",
-    "x-conversation-id",
-)
+_SESSION_HEADERS = (*(header for client in CLIENTS for header in client.session_headers), "session_id")
 _PLAIN = re.compile(r"[\w.:-]{0,80}", re.ASCII)
+_CALLER = "hctx.caller"
 
 
 def caller_of(flow: http.HTTPFlow) -> Caller:
-    headers = flow.request.headers
-    authorization = headers.get("authorization", "")
-    signed = _SIGNATURE_SCHEME.match(authorization) or any(
+    caller: Caller = flow.metadata[_CALLER]
+    return caller
+
+
+def client_of(request: http.Request) -> Client | None:
+    agent = request.headers.get("user-agent", "")
+    return next(
+        (client for client in CLIENTS if client.user_agent and re.match(client.user_agent, agent)), None
+    )
+
+
+class Callers:
+    def __init__(self, config: Callable[[], Config]) -> None:
+        self._config = config
+
+    def requestheaders(self, flow: http.HTTPFlow) -> None:
+        request, headers = flow.request, flow.request.headers
+        client, plan_of = client_of(request), _whose_subscription(request)
+        caller = Caller(
+            client=client.id if client else _plain(headers.get("user-agent", "")),
+            session=_plain(next(filter(None, map(headers.get, _SESSION_HEADERS)), "")),
+            untouched=_why_untouched(headers, plan_of, self._config()),
+            compacting=headers.get("x-claude-code-request-class") == "compaction"
+            or '"compaction"' in headers.get("x-codex-turn-metadata", ""),
+            subscription=plan_of is not None or "chatgpt-account-id" in headers,
+            anthropic_key="x-api-key" in headers,
+            window=1_000_000 if "context-1m" in headers.get("anthropic-beta", "") else None,
+        )
+        if registered := registered_for(flow):
+            launch = registered.launch
+            client_id, session = client.id if client else launch.client, caller.session or launch.session
+            caller = replace(caller, client=client_id, project=launch.project, session=session)
+            registered.sessions.add(session)
+        flow.metadata[_CALLER] = caller
+
+    def request(self, flow: http.HTTPFlow) -> None:
+        """A launched client that defers our tools names our server instead, but only once it is connected."""
+        registered, request = registered_for(flow), flow.request
+        client = registered and find_client(registered.launch.client)
+        if not (client and client.tool_search and caller_of(flow).client == client.id):
+            return
+        with suppress(ValueError):
+            content = bodies.decoded(request.raw_content or b"", request.headers.get("content-encoding", ""))
+            if client.deferred_sign.encode() in content:
+                tool = f"mcp__{SERVER_NAME}__decompress"
+                flow.metadata[_CALLER] = replace(
+                    caller_of(flow), deferred_tool=tool, deferred_via=client.tool_search
+                )
+
+
+def _whose_subscription(request: http.Request) -> Client | None:
+    token = request.headers.get("authorization", "").removeprefix("Bearer ")
+    for client in CLIENTS:
+        plan = client.subscription
+        if plan and (
+            is_within(request.host, plan.hosts) or (plan.token_prefix and token.startswith(plan.token_prefix))
+        ):
+            return client
+    return None
+
+
+def _why_untouched(headers: http.Headers, plan_of: Client | None, config: Config) -> str:
+    if _SIGNATURE_SCHEME.match(headers.get("authorization", "")) or any(
         _SIGNATURE_HEADER.fullmatch(name.lower()) for name in headers
-    )
-    return Caller(
-        client=_plain(headers.get("user-agent", "")),
-        session=_plain(next(filter(None, map(headers.get, _SESSION_HEADERS)), "")),
-        untouched=SIGNED if signed else "",
-        compacting=headers.get("x-claude-code-request-class") == "compaction"
-        or '"compaction"' in headers.get("x-codex-turn-metadata", ""),
-        subscription=authorization.startswith("Bearer sk-ant-oat") or "chatgpt-account-id" in headers,
-        anthropic_key="x-api-key" in headers,
-        window=1_000_000 if "context-1m" in headers.get("anthropic-beta", "") else None,
-    )
+    ):
+        return SIGNED
+    if plan_of and not folds_subscription(plan_of, config):
+        return f"clients.{plan_of.id}.foldSubscription is not true"
+    return FROM_A_PAGE if from_web_page(headers) else ""
 
 
 def _plain(text: str) -> str:

@@ -1,38 +1,51 @@
-"""Our own routes: whether the proxy is well, and stopping it without cutting a reply short."""
+"""Our own routes: health, registering a launch, and stopping without cutting a reply short."""
 
 import asyncio
 
+import msgspec
 from mitmproxy import ctx, http
 
 from hctx_addons.guard import is_addressed_to_us
+from hctx_addons.launches import Launches
 from hctx_addons.refusal import json_reply, refusal
 from hctx_addons.upkeep import Upkeep
 from hctx_core import VERSION
+from hctx_core.launch import Launch
 from hctx_core.proxy_record import OWN_ROUTES, ProxyRecord
 
 _DRAIN_SECONDS = 1800
+_OURS = "hctx.own_route"
 
 
 class Control:
-    def __init__(self, record: ProxyRecord, upkeep: Upkeep) -> None:
-        self._record, self._upkeep = record, upkeep
+    def __init__(self, record: ProxyRecord, upkeep: Upkeep, launches: Launches) -> None:
+        self._record, self._upkeep, self._launches = record, upkeep, launches
         self._in_flight: set[str] = set()
         self._draining: asyncio.Task[None] | None = None
 
-    async def requestheaders(self, flow: http.HTTPFlow) -> None:
-        if not (is_addressed_to_us(flow) and flow.request.path.startswith(OWN_ROUTES)):
+    def requestheaders(self, flow: http.HTTPFlow) -> None:
+        if is_addressed_to_us(flow) and flow.request.path.startswith(OWN_ROUTES):
+            flow.metadata[_OURS] = True
+        else:
             self._in_flight.add(flow.id)
+
+    async def request(self, flow: http.HTTPFlow) -> None:
+        if _OURS not in flow.metadata:
             return
+        answer: dict[str, object] = {}
         route = flow.request.method, flow.request.path.removeprefix(OWN_ROUTES)
         if route == ("POST", "stop"):
             self.stop()
         elif route == ("POST", "save"):  # so that a reader of the ledger sees the latest request
             await asyncio.to_thread(self._upkeep.save)
+        elif route == ("POST", "launch"):
+            registered = self._launches.register(msgspec.convert(flow.request.json(), Launch))
+            answer["sessions"] = sorted(registered.sessions)
         elif route != ("GET", "health"):
             flow.response = refusal(404, "no such route")
             return
         health = {"instance": self._record.instance, "version": VERSION, "in_flight": len(self._in_flight)}
-        flow.response = json_reply(200, health | {"stopping": self._draining is not None})
+        flow.response = json_reply(200, answer | health | {"stopping": self._draining is not None})
 
     def response(self, flow: http.HTTPFlow) -> None:
         self._in_flight.discard(flow.id)

@@ -7,6 +7,7 @@ from mitmproxy import http
 from mitmproxy.connection import Client
 
 from hctx_addons import streams
+from hctx_addons.launches import registered_for
 from hctx_addons.refusal import refusal
 from hctx_core.proxy_record import OWN_ROUTES, TOKEN_HEADER, ProxyRecord, is_loopback
 
@@ -34,7 +35,7 @@ class Guard:
         self._tunnels: set[str] = set()
 
     def http_connect(self, flow: http.HTTPFlow) -> None:
-        if self._has_token(flow.request.headers) or _is_local(flow.client_conn):
+        if self._has_token(flow.request.headers) or _is_local(flow):
             self._tunnels.add(flow.client_conn.id)
         else:
             flow.response = _needs_token(407)
@@ -52,7 +53,7 @@ class Guard:
             flow.client_conn.sockname[0],
         )
         proxied = streams.names_its_target(flow) and not (names_us and request.port == self._record.port)
-        if not (has_token or _is_local(flow.client_conn)):
+        if not (has_token or _is_local(flow)):
             flow.response = _needs_token(407 if proxied else 401)
         elif proxied:
             return
@@ -77,8 +78,9 @@ class Guard:
         return any(hmac.compare_digest(token, self._record.token.encode()) for token in offered)
 
 
-def _is_local(client: Client) -> bool:
-    return is_loopback(client.peername[0])
+def _is_local(flow: http.HTTPFlow) -> bool:
+    """A launch is always of this machine, also when it reaches us by the address that others use."""
+    return is_loopback(flow.client_conn.peername[0]) or registered_for(flow) is not None
 
 
 def _needs_token(status: int) -> http.Response:

@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 from mitmproxy.master import Master
 from mitmproxy.options import Options
 
+from ca import authority
 from hctx_addons import bodies
 from hctx_addons.addons import all_addons
 from hctx_addons.live_config import LiveConfig
@@ -24,10 +25,10 @@ logger = logging.getLogger(__name__)
 _SILENCE_SECONDS = 3600  # a model may think for a long time without sending a byte
 
 
-def serve(foreground: bool) -> None:
-    """Returns once the proxy has been stopped."""
+def serve(foreground: bool, address: tuple[str, int] | None = None) -> None:
+    """Returns once the proxy has been stopped. Without an address, it listens where the config says."""
     config = LiveConfig()
-    host, port = config()["compression.host"], config()["compression.port"]
+    host, port = address or (config()["compression.host"], config()["compression.port"])
     token = chosen_token(host) or secrets.token_urlsafe(24)
     record = ProxyRecord(
         os.getpid(), psutil.Process().create_time(), host, port, token, secrets.token_hex(16)
@@ -49,8 +50,10 @@ def serve(foreground: bool) -> None:
 
 
 async def _run(config: LiveConfig, record: ProxyRecord) -> None:
-    confdir = home.private_folder(home.state_folder() / "mitmproxy")
-    master = Master(Options(listen_host=record.host, listen_port=record.port, confdir=str(confdir)))
+    authority.ensure(config()["compression.extraHosts"])  # or mitmproxy would make one with no constraints
+    master = Master(
+        Options(listen_host=record.host, listen_port=record.port, confdir=str(authority.folder()))
+    )
     master.addons.add(*all_addons(config, record))
     master.options.update(
         connection_strategy="lazy",
@@ -58,7 +61,8 @@ async def _run(config: LiveConfig, record: ProxyRecord) -> None:
         http2=False,  # it costs five times as much here, and a request cannot be sent again on its stream
         http3=False,
         tcp_timeout=_SILENCE_SECONDS,
-        body_size_limit=str(bodies.MOST_BYTES),
+        stream_large_bodies=str(bodies.MOST_BYTES),  # they pass unread
+        websocket=False,  # after the upgrade, bytes are relayed as they are
     )
     loop, control = asyncio.get_running_loop(), master.addons.get("control")
     signal.signal(signal.SIGTERM, lambda *_: loop.call_soon_threadsafe(control.stop))

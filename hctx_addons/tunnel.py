@@ -1,9 +1,37 @@
-"""A CONNECT tunnel is relayed blind: we never see inside it."""
+"""What is not for a model passes unread: a tunnel to another host, plain HTTP, a WebSocket."""
 
+from mitmproxy import http, tcp
 from mitmproxy.proxy import layer, layers
+from mitmproxy.proxy.layers.http._upstream_proxy import HttpUpstreamProxy
+from mitmproxy.proxy.tunnel import LayerStack
+
+from hctx_addons import streams
+from hctx_addons.interception import Interception
+from hctx_addons.wire import endpoint_at
+
+_TLS_HANDSHAKE = b"\x16"
 
 
 class Tunnel:
+    def __init__(self, interception: Interception) -> None:
+        self._interception = interception
+
     def next_layer(self, nextlayer: layer.NextLayer) -> None:
-        if nextlayer.context.server.address:
-            nextlayer.layer = layers.TCPLayer(nextlayer.context, ignore=True)
+        context = nextlayer.context
+        if not context.server.address or context.client.tls:
+            return  # not a tunnel, or inside one that we have opened
+        is_tls = nextlayer.data_client().startswith(_TLS_HANDSHAKE)
+        if is_tls and self._interception.decrypts(context.client, context.server.address[0]):
+            return
+        stack = HttpUpstreamProxy.make(context, send_connect=True) if context.server.via else LayerStack()
+        stack /= layers.TCPLayer(context, ignore=True)
+        nextlayer.layer = stack[0]
+
+    def requestheaders(self, flow: http.HTTPFlow) -> None:
+        if flow.response is None and streams.names_its_target(flow):
+            flow.request.headers.pop("proxy-connection", None)
+            flow.request.stream = endpoint_at(flow.request.path) is None
+
+    def tcp_message(self, flow: tcp.TCPFlow) -> None:
+        """mitmproxy would keep all that an upgraded connection ever carried."""
+        del flow.messages[:-1]

@@ -13,9 +13,11 @@ from typing import Any, NamedTuple
 import psutil
 from filelock import FileLock
 
+from ca import authority
 from hctx_core import HctxError, home
 from hctx_core.config import Config
 from hctx_core.proxy_record import OWN_ROUTES, TOKEN_HEADER, ProxyRecord, chosen_token, read_record
+from launchers.client_settings import own_hosts
 
 _START_SECONDS = 60
 _ANSWER_SECONDS = 5
@@ -31,13 +33,14 @@ class Proxy(NamedTuple):
     record: ProxyRecord
     process: psutil.Process
 
-    def ask(self, method: str, route: str) -> dict[str, Any] | None:
+    def ask(self, method: str, route: str, content: object = None) -> dict[str, Any] | None:
         """None unless the proxy itself answers."""
         connection = http.client.HTTPConnection(
             self.record.url.removeprefix("http://"), timeout=_ANSWER_SECONDS
         )
         try:
-            connection.request(method, OWN_ROUTES + route, headers={TOKEN_HEADER: self.record.token})
+            body = None if content is None else json.dumps(content).encode()
+            connection.request(method, OWN_ROUTES + route, body, {TOKEN_HEADER: self.record.token})
             answer = json.loads(connection.getresponse().read())
         except (OSError, ValueError, http.client.HTTPException):
             return None
@@ -72,11 +75,12 @@ def start(config: Config) -> tuple[Proxy, bool]:
     with FileLock(home.private_folder(home.state_folder()) / "start.lock", mode=0o600):
         if (proxy := find_proxy()) and _wait_until_healthy(proxy.is_alive):
             return proxy, False
-        check_can_listen(config)
+        prepare(config)
+        address = config["compression.host"], str(config["compression.port"])
         with home.private_file(home.log_file()).open("ab") as log:
             process = subprocess.Popen(
                 # -P keeps the user's working directory, which may have a `ca.py`, off the import path.
-                [sys.executable, "-P", "-m", "hctx_addons"],
+                [sys.executable, "-P", "-m", "hctx_addons", *address],
                 cwd=home.home(),
                 env=os.environ | {"HYPERCONTEXT_HOME": str(home.home())},
                 stdin=subprocess.DEVNULL,
@@ -124,7 +128,14 @@ def stop(proxy: Proxy, on_waiting: Callable[[int], None]) -> None:
         time.sleep(0.02)
 
 
-def check_can_listen(config: Config) -> None:
+def prepare(config: Config) -> None:
+    """What must hold before a proxy starts. The CA is made here, where the clients' own hosts are known."""
+    _check_can_listen(config)
+    if not authority.load():
+        authority.ensure(own_hosts(config))
+
+
+def _check_can_listen(config: Config) -> None:
     host, port = config["compression.host"], config["compression.port"]
     chosen_token(host)
     try:

@@ -21,7 +21,7 @@ def command(foreground: bool, restart: bool) -> None:
     if foreground and not daemon.find_proxy():
         from hctx_addons.server import serve
 
-        daemon.check_can_listen(config)
+        daemon.prepare(config)
         serve(foreground=True)
         return
     proxy, started = daemon.start(config)

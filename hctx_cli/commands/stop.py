@@ -13,6 +13,12 @@ def stop_proxy() -> bool:
 
 
 @click.command("stop")
-def command() -> None:
+@click.option("--force", is_flag=True, help="Also while launched clients run. Their requests will fail.")
+def command(force: bool) -> None:
     """Stop the proxy, once the replies in flight have finished."""
+    from launchers.running import mark_stopped_on_purpose, refuse_while_clients_run
+
+    if not force:
+        refuse_while_clients_run("They need the proxy. Close them, or run: hctx stop --force")
+    mark_stopped_on_purpose()
     click.echo("Stopped." if stop_proxy() else "The proxy is not running.")

@@ -35,8 +35,8 @@ def _qoder(client_id: str, name: str, program: str, package: str, folder: str, v
             ),
             prefers_interception=True,
             modelless_commands=("hook", "hooks", "login", "mcp", "plugin", "plugins", "rollback", "update"),
-            notice="Qoder signs the requests of its subscription models, so they pass untouched and are not "
-            "folded. To have history folded, add a model with your own key: /model, then Custom.",
+            unreadable="Qoder signs the requests of its subscription models, so those pass untouched.",
+            remedy="add a model with your own key: /model, then Custom",
         ),
     )
 
@@ -57,8 +57,8 @@ TRAE = Client(
         resume="resume --last",
         documents=(Document("overrides", "-c", {"mcp_servers": {SERVER_NAME: SERVER}}),),
         prefers_interception=True,
-        notice="TRAE's own models use a private format, so their requests pass untouched and are not folded. "
-        "A custom model on an OpenAI-style or Anthropic-style API is folded.",
+        unreadable="TRAE's own models use a private format, so their requests pass untouched.",
+        remedy="use a custom model on an OpenAI-style or Anthropic-style API",
     ),
 )
 

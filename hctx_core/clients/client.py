@@ -81,7 +81,8 @@ class Recipe(NamedTuple):
     prefers_interception: bool = False  # it behaves differently when its base URL's host changes
     modelless_commands: tuple[str, ...] = ()  # subcommands that need nothing from us
     obstacles: tuple[tuple[Key, str], ...] = ()  # settings under which it must run without us, and why
-    notice: str = ""  # said at launch unless one of its endpoints is set
+    unreadable: str = ""  # which of its requests cannot be folded, to be said at each launch
+    remedy: str = ""  # how to get those that can
 
 
 class Client(NamedTuple):
@@ -93,6 +94,7 @@ class Client(NamedTuple):
     user_agent: str = ""  # a pattern that its requests match
     session_headers: tuple[str, ...] = ()
     tool_search: tuple[str, ...] = ()  # tools through which it reaches the MCP tools that it defers
+    deferred_sign: str = "mcp__hypercontext__decompress"  # what its requests then say while our server is up
     falls_back_from: tuple[Literal["websocket", "threads"], ...] = ()
     subscription: Subscription | None = None
     recipe: Recipe | None = None

@@ -1,0 +1,77 @@
+"""Ties each connection to the launch that it comes from."""
+
+import asyncio
+import base64
+import re
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from mitmproxy import http
+from mitmproxy.connection import Client
+
+from hctx_core.launch import PATH_PREFIX, PROXY_USER, Launch
+
+_IN_PATH = re.compile(rf"{PATH_PREFIX}([\w-]+)(/bili/.*)")
+_REGISTERING_SECONDS = 3  # after a restart, a client may be back before its launch is
+_VISIT = "hctx.launch"
+
+
+@dataclass
+class Registered:
+    launch: Launch
+    sessions: set[str] = field(default_factory=set)  # that its requests have named
+
+
+def registered_for(flow: http.HTTPFlow) -> Registered | None:
+    return flow.metadata.get(_VISIT)
+
+
+class Launches:
+    def __init__(self) -> None:
+        # One that has ended stays: a program that its agent left running still needs its route.
+        self._by_id: dict[str, Registered] = {}
+        self._by_connection: dict[str, Registered] = {}
+        self._started = time.monotonic()
+
+    def register(self, launch: Launch) -> Registered:
+        if parent := self._by_id.get(launch.parent):
+            launch = replace(launch, upstream=parent.launch.upstream)
+        registered = self._by_id.setdefault(launch.id, Registered(launch))
+        registered.launch = launch
+        return registered
+
+    def on(self, client: Client) -> Launch | None:
+        registered = self._by_connection.get(client.id)
+        return registered.launch if registered else None
+
+    async def http_connect(self, flow: http.HTTPFlow) -> None:
+        await self._tie(flow, _proxy_password(flow.request))
+
+    async def requestheaders(self, flow: http.HTTPFlow) -> None:
+        launch_id = _proxy_password(flow.request)
+        if found := _IN_PATH.fullmatch(flow.request.path):
+            launch_id, flow.request.path = found.groups()
+        await self._tie(flow, launch_id)
+
+    def client_disconnected(self, client: Client) -> None:
+        self._by_connection.pop(client.id, None)
+
+    async def _tie(self, flow: http.HTTPFlow, launch_id: str) -> None:
+        # Going ahead without it would skip the user's own proxy.
+        while launch_id and launch_id not in self._by_id and self._is_new():
+            await asyncio.sleep(0.02)
+        if launch_id in self._by_id:
+            self._by_connection[flow.client_conn.id] = self._by_id[launch_id]
+        flow.metadata[_VISIT] = self._by_connection.get(flow.client_conn.id)
+
+    def _is_new(self) -> bool:
+        return time.monotonic() < self._started + _REGISTERING_SECONDS
+
+
+def _proxy_password(request: http.Request) -> str:
+    with suppress(ValueError):
+        credentials = base64.b64decode(request.headers.get("proxy-authorization", "").partition(" ")[2])
+        user, _, password = credentials.decode().partition(":")
+        return password if user == PROXY_USER else ""
+    return ""

@@ -1,0 +1,110 @@
+"""Handing a client its settings for one run, by whichever means its recipe names."""
+
+import json
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from hctx_core import home
+from hctx_core.clients.client import Document, Key, Recipe, Slot
+from launchers.client_settings import Tree, given_by_user, merged, nested
+
+
+@dataclass
+class Handover:
+    arguments: list[str]  # the whole command line, after the program
+    environment: dict[str, str]  # to add to the user's
+    home_files: dict[str, bytes] = field(default_factory=dict)
+
+
+def hand_over(
+    client_id: str,
+    recipe: Recipe,
+    arguments: Sequence[str],
+    inherited: Mapping[str, str],
+    variables: dict[str, str],
+    overrides: dict[Key, str],
+    folder: Path,
+) -> Handover:
+    """`variables` and `overrides` are the route. Files go into `folder`, which lasts as long as the run."""
+    slots = _slots(client_id, variables)
+    handover = Handover([], dict(variables))
+    ours = [argument for argument in recipe.arguments if argument not in arguments]
+    theirs = list(arguments)
+    for position, document in enumerate(recipe.documents):
+        content = _filled(document.content, slots)
+        for key, value in overrides.items() if position == 0 else ():
+            content = merged(content, nested(key, value))
+        match document.by:
+            case "flag":
+                file = folder / f"{document.name.lstrip('-')}.json"
+                home.write_private(
+                    file, _json(merged(given_by_user(document, arguments, inherited), content))
+                )
+                ours.append(f"{document.name}={file}")
+                theirs = _without(document, theirs)
+            case "variable":
+                both = merged(given_by_user(document, arguments, inherited), content)
+                handover.environment[document.name] = json.dumps(both)
+            case "overrides":
+                ours += [part for setting in _assignments(content) for part in (document.name, setting)]
+            case "home":
+                handover.home_files[document.name] = (
+                    content.encode() if isinstance(content, str) else _json(content)
+                )
+    at = [*theirs, "--"].index("--") if recipe.arguments_last else 0
+    handover.arguments = [*theirs[:at], *ours, *theirs[at:]]
+    return handover
+
+
+def _slots(client_id: str, variables: dict[str, str]) -> dict[Slot, Any]:
+    # -P keeps the project off sys.path: it may have a ca.py of its own.
+    arguments = ["-P", "-m", "hctx_cli", "mcp", "--client", client_id]
+    return {
+        Slot.SERVER_PROGRAM: sys.executable,
+        Slot.SERVER_ARGUMENTS: arguments,
+        Slot.SERVER_COMMAND: [sys.executable, *arguments],
+        Slot.SERVER_ENVIRONMENT: {"HYPERCONTEXT_HOME": str(home.home())},  # some clients scrub the rest
+        Slot.CLIENT_ENVIRONMENT: variables,
+    }
+
+
+def _filled(content: Any, slots: dict[Slot, Any]) -> Any:
+    if isinstance(content, dict):
+        return {key: _filled(value, slots) for key, value in content.items()}
+    if isinstance(content, list | tuple):
+        return [_filled(value, slots) for value in content]
+    return slots[content] if isinstance(content, Slot) else content
+
+
+def _without(document: Document, arguments: list[str]) -> list[str]:
+    """The user's own use of the flag is now inside ours; most clients would keep only one of the two."""
+    kept: list[str] = []
+    rest = iter(arguments)
+    for argument in rest:
+        if argument == "--":
+            return [*kept, argument, *rest]
+        if argument == document.name:
+            next(rest, None)
+        elif not argument.startswith(f"{document.name}="):
+            kept.append(argument)
+    return kept
+
+
+def _json(content: Tree) -> bytes:
+    return json.dumps(content, indent=2).encode()
+
+
+def _assignments(tree: Tree, prefix: str = "") -> list[str]:
+    """One per leaf, so that none replaces a table of the user's. JSON's strings and lists are TOML too."""
+    return [
+        assignment
+        for key, value in tree.items()
+        for assignment in (
+            _assignments(value, f"{prefix}{key}.")
+            if isinstance(value, dict)
+            else [f"{prefix}{key}={json.dumps(value, ensure_ascii=False)}"]
+        )
+    ]
