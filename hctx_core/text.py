@@ -1,11 +1,10 @@
 """Text to bytes and back."""
 
 import re
-from io import BytesIO
-from itertools import islice
 
 _SAMPLE_BYTES = 8192
 _UTF_16 = re.compile(rb"\A\xff\xfe|\A\xfe\xff|\0[\n-~]\0[\n-~]|[\n-~]\0[\n-~]\0")
+_NOT_ASCII = re.compile(rb"[\x80-\xff]")
 _NOT_IN_TEXT = bytes([*range(1, 7), *range(14, 27), *range(28, 32)])
 
 
@@ -34,17 +33,19 @@ def encoding_of(content: bytes) -> str | None:
         return _likeliest(start[: len(start) & ~1], ["utf_16", "utf_16_le", "utf_16_be"])
     if len(start.translate(None, _NOT_IN_TEXT)) < len(start) * 0.97 - 2:
         return None
-    if content.isascii():
+    if content.isascii() or not (first := _NOT_ASCII.search(content)):
         return "utf_8"
+    sample = content[first.start() : first.start() + 8 * _SAMPLE_BYTES]
     # A few broken characters, as `head -c` leaves them, do not make UTF-8 something else.
-    text = content.decode(errors="ignore")
-    wide = len(text) - len(text.encode("ascii", errors="ignore"))
-    if len(content) - len(text.encode()) <= wide:
+    text = sample.decode(errors="ignore")
+    if len(sample) - len(text.encode()) <= len(text) - len(text.encode("ascii", errors="ignore")):
         return "utf_8_sig"
     if b"\0" in start:
         return None
-    lines = b"".join(islice((line for line in BytesIO(content) if not line.isascii()), 100))
-    return _likeliest(lines.rpartition(b"\n")[0] or lines, ["gb18030", "cp1252"]) or "utf_8_sig"
+    if len(sample) > _SAMPLE_BYTES:  # no byte below "0" is part of a wider character
+        sample = sample.rstrip(bytes(range(ord("0"), 256))) or sample
+    lead = content[max(first.start() - 200, 0) : first.start()]
+    return _likeliest(lead + sample, ["gb18030", "cp1252"]) or "utf_8_sig"
 
 
 def _likeliest(sample: bytes, encodings: list[str]) -> str | None:

@@ -2,6 +2,7 @@
 
 import importlib
 import pkgutil
+import sqlite3
 import threading
 import time
 
@@ -11,6 +12,7 @@ from hctx_core import HctxError, home
 from hctx_core.index import migrations
 
 BUSY_SECONDS = 10
+INDEX_ERRORS = (DatabaseError, sqlite3.Error)  # peewee does not wrap what a cursor raises later
 
 database = SqliteDatabase(None)
 _opening = threading.Lock()

@@ -23,6 +23,11 @@ def purge_sandbox(project: str, session: str | None) -> tuple[int, int]:
         cursor.executemany("DELETE FROM original WHERE id = ?", zip(unneeded))
         if unneeded:
             compact()
-    # Free pages and the log would keep the deleted text. A script runs the pragma to its end.
-    database.connection().executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)")
+    wipe_free_pages()
     return len(unneeded), len(held) - len(unneeded)
+
+
+def wipe_free_pages() -> bool:
+    """Free pages and the log would keep deleted text. False if a reader kept the log from being emptied."""
+    database.connection().executescript("PRAGMA incremental_vacuum")  # a script runs it to its end
+    return not database.execute_sql("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]

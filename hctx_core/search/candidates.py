@@ -40,8 +40,8 @@ def candidates(query: Query, matcher: Matcher, most: int) -> list[int]:
 
     if len(query.sequence) > 1:
         rankings.append((1.0, matcher.newest(any_of([" ".join(query.sequence)]), most // 2)))
-    if rare and any(word.longer for word in words):
-        loosely = " AND ".join(any_of(word.terms + word.longer) for word in words)
+    if rare and any(word.kin for word in words):
+        loosely = " AND ".join(any_of(word.terms + word.kin) for word in words)
         rankings.append((0.5, matcher.best(loosely, most // 2, _SCORED_IF_ALL_COMMON)))
     return fuse(rankings, steepness=10)[:most]
 

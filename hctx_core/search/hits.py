@@ -22,8 +22,8 @@ from hctx_core.search.terms import Terms
 
 DEFAULT_LIMIT = 5
 HIGHEST_LIMIT = 1000
-_SNIPPET_BYTES = (640, 400, 280, 200)  # by rank; the last is for all the rest
-_EXTRA_CANDIDATES = 15
+_SNIPPET_BYTES = (650, 450, 300, 200)  # by rank; the last is for all the rest
+_EXTRA_CANDIDATES = 11
 _DAY = 86_400  # being found counts as use, for retention, but is noted no more often than this
 
 _CHUNK = """SELECT original_id, ref, size, start, "end", line, heading, is_code, last_used
@@ -41,7 +41,7 @@ class Hit:
     time: float
     heading: str
     lines: list[Line]
-    instead_of: list[str]  # words of the query that are nowhere in scope, for which similar ones were taken
+    caveats: list[str]  # about the whole query, such as a word that was not found
 
 
 class _Reading(NamedTuple):
@@ -52,8 +52,10 @@ class _Reading(NamedTuple):
     passage: Passage
 
 
-def search(text: str, scope: Scope, limit: int = DEFAULT_LIMIT) -> list[Hit]:
-    """The best hits first. Any text is a valid query."""
+def search(
+    text: str, scope: Scope, limit: int = DEFAULT_LIMIT, room: tuple[int, ...] = _SNIPPET_BYTES
+) -> list[Hit]:
+    """The best hits first. Any text is a valid query. `room` is the bytes for each hit's lines, by rank."""
     catch_up()
     with database.atomic():  # one view of the index, whatever is deleted meanwhile
         matcher = Matcher(scope)
@@ -61,21 +63,18 @@ def search(text: str, scope: Scope, limit: int = DEFAULT_LIMIT) -> list[Hit]:
         found = candidates(query, matcher, limit + max(_EXTRA_CANDIDATES, limit // 2))
         readings = {chunk_id: _read(chunk_id, query) for chunk_id in found}
         by_lines = sorted(found, key=lambda chunk_id: -readings[chunk_id].passage.score)
-        repaired = [word.repairs for word in query.words if word.repairs]
-        stale = {reading.ref for reading in readings.values() if reading.last_used < time.time() - _DAY}
-        hits: list[Hit] = []
-        shown: set[tuple[str, ...]] = set()
+        chosen: dict[tuple[bytes, ...], _Reading] = {}
         for chunk_id in fuse([(1.0, by_lines), (0.5, found)], steepness=2):
-            original_id, ref, _, heading, passage = readings[chunk_id]
             # The same file is often read twice: show its lines once.
-            gist = tuple(line.text for line in passage.lines(_SNIPPET_BYTES[0]))
-            if gist and gist not in shown:
-                shown.add(gist)
-                lines = passage.lines(_SNIPPET_BYTES[min(len(hits), len(_SNIPPET_BYTES) - 1)])
-                hits.append(Hit(ref, *_holding(original_id, scope), heading, lines, repaired))
-            if len(hits) == limit:
-                break
-    for ref in stale & {hit.ref for hit in hits}:
+            if len(chosen) < limit and (gist := readings[chunk_id].passage.gist()):
+                chosen.setdefault(gist, readings[chunk_id])
+        hits, unspent = [], 0
+        for rank, (original_id, ref, _, heading, passage) in enumerate(chosen.values()):
+            budget = room[min(rank, len(room) - 1)] + unspent
+            lines = passage.lines(budget)
+            unspent = min(max(budget - sum(len(line.text.encode()) + 6 for line in lines), 0), room[1])
+            hits.append(Hit(ref, *_holding(original_id, scope), heading, lines, query.caveats()))
+    for ref in {reading.ref for reading in chosen.values() if reading.last_used < time.time() - _DAY}:
         with suppress(OperationalError):  # a full disk must not stop a search
             originals.touch(ref)
     return hits
@@ -85,9 +84,7 @@ def describe_hits(hits: list[Hit], *, with_project: bool = False, with_time: boo
     """Every quoted line starts with its number, so that stored text cannot pass for ours."""
     if not hits:
         return "No matches."
-    rows = []
-    if hits[0].instead_of:
-        rows.append(f"Not found as spelt, so similar words were taken: {', '.join(hits[0].instead_of)}")
+    rows = list(hits[0].caveats)
     for hit in hits:
         place = SEPARATOR.join(filter(None, [_brief(hit.source), _brief(hit.heading.split(SEPARATOR)[-1])]))
         when = datetime.fromtimestamp(hit.time).strftime("%Y-%m-%d %H:%M") if with_time else ""

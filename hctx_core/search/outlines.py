@@ -26,11 +26,16 @@ _DEFINITION = re.compile(
     rb"(?:def|defp|defmodule|class|function\*?|func(?: \([^)\n]{0,80}\))?|fn|fun|sub|impl|struct|enum|trait"
     rb"|interface|module|type) ([\w.$]++)"
     rb"(?= ?[(<{:=\[]|\r?\n| (?:struct|interface|extends|implements|for|do)\b)"
-    rb"|(?:export )?const ([\w$]++) = (?:async )?(?:\(|function)"
-    rb"|(?:public|private|protected|static) [\w<>\[\], *]{0,80}?(\w++)\()"
+    rb"|(?<![ \t])(?:export )?const ([\w$]++) = (?:async )?(?:\(|function)"
+    # Methods and C functions have no keyword: a name, its parameters and an opening brace.
+    rb"|(?!(?:if|for|while|switch|catch|else|return|function|using|lock|foreach|match|try)\b)"
+    rb"(?:[\w<>\[\],*&:]++ ){0,5}+\*?([\w$:]++)\([^()\n;]*+\)[^\n;(){=]{0,60}+(?:\r?\n[ \t]*)?\{\r?(?=\n))"
 )
 _LEAD_IN = re.compile(rb"[ \t]*(?:@|#|//|/\*|\*)")
 _JSON_TOKEN = re.compile(rb'"((?:[^"\\]++|\\.)*+)"(\s*+:)?|[\[\]{},]')
+_JSON_FLAT = rb'[^"\[\]{}]++|"(?:[^"\\]++|\\.)*+"'
+# An object or array that nests up to three deep.
+_JSON_VALUE = re.compile(rb"[\[{](?:%s|[\[{](?:%s|[\[{](?:%s)*+[\]}])*+[\]}])*+[\]}]" % ((_JSON_FLAT,) * 3))
 
 
 class Mark(NamedTuple):
@@ -82,7 +87,7 @@ class Markdown(_Nested):
 
 
 class Code(_Nested):
-    smallest_section = 300
+    smallest_section = 200
     is_code = True
 
     def marks(self, piece: bytes) -> Iterator[Mark]:
@@ -106,9 +111,14 @@ class Json(Outline):
 
     def marks(self, piece: bytes) -> Iterator[Mark]:
         path, last, last_depth = self._path, 0, len(piece)
-        for token in _JSON_TOKEN.finditer(piece):
-            sign = token[0]
-            if sign in b"[{":
+        position = 0
+        while token := _JSON_TOKEN.search(piece, position):
+            sign, position = token[0], token.end()
+            if sign in b"[{" and (
+                small := _JSON_VALUE.match(piece, token.start(), position + 2 * self._SPACING)
+            ):
+                position = small.end()  # never cut, so not worth following
+            elif sign in b"[{":
                 path.append(0 if sign == b"[" else b"")
             elif not path:
                 continue

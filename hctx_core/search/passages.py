@@ -1,5 +1,7 @@
 """Inside a chunk: how well it answers, and with which lines."""
 
+from collections import Counter
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -12,12 +14,15 @@ from hctx_core.search.terms import Terms
 PART_BYTES = 240  # a longer line is judged, and shown, in parts
 
 # What a word of the query is worth to a line, by where it stands.
-_IN_HEADING, _NEARBY, _IN_CHUNK, _IN_LONGER_WORD = 0.7, 0.65, 0.35, 0.5
+_IN_HEADING, _NEARBY, _IN_CHUNK = 0.7, 0.65, 0.35
 _NEARBY_LINES = 2
-_IN_ORDER, _VERBATIM, _NAMES_SECTION = 0.3, 0.4, 0.2
-# An answer more often follows the matching line than precedes it.
-_FADE_AFTER, _FADE_BEFORE = 0.75, 0.5
+# Extra for a line that has the words in the query's order, or as typed, and for a section named by them.
+_IN_ORDER, _VERBATIM, _NAMES_SECTION = 0.3, 0.4, 0.25
+# The share of a line's worth that is left 100 bytes on. An answer more often follows a match than leads it.
+_FADE_AFTER, _FADE_BEFORE = 0.7, 0.45
 _LINE_NUMBER_BYTES = 6
+
+type _Found = dict[int, float]  # the query's words by their position, each with how fully it is there
 
 
 class Line(NamedTuple):
@@ -35,81 +40,89 @@ class _Part(NamedTuple):
 class Passage:
     def __init__(self, chunk: Chunk, query: Query, terms: Terms, *, edges: tuple[bool, bool]) -> None:
         """`edges` says whether the chunk starts, and ends, together with a line."""
+        self._query = query
         self._parts = _parts(chunk, *edges)
-        self._weights = [word.weight for word in query.words]
-        self._stands_for: dict[str, list[tuple[int, float]]] = {}
-        for at, word in enumerate(query.words):
-            for term in word.terms + word.longer:
-                self._stands_for.setdefault(term, []).append(
-                    (at, 1 if term in word.terms else _IN_LONGER_WORD)
-                )
-
-        sequences = [terms.of(part.text).split() for part in self._parts]
-        found = [self._words_in(sequence) for sequence in sequences]
+        sequences = {
+            at: terms.of(text).split()
+            for at, (_, text, _, _) in enumerate(self._parts)
+            if not text.isascii() or query.clues.search(text.lower().replace(b"_", b""))
+        }
+        self._found = {at: words for at, line in sequences.items() if (words := self._words_in(line))}
         in_heading = self._words_in(terms.of(chunk.heading.encode()).split())
-        around = _best_of([(_IN_HEADING, in_heading), *((_IN_CHUNK, words) for words in found)])
-        pairs = set(pairwise(query.sequence))
-        typed = query.text.lower().encode(errors="replace")
+        self._around = _raised({}, _IN_HEADING, in_heading)
+        for words in self._found.values():
+            _raised(self._around, _IN_CHUNK, words)
 
-        self._scores = [0.0] * len(found)
-        self.score = self._share(around)
-        for at, words in enumerate(found):
-            if not words:
-                continue
-            nearby = found[max(at - _NEARBY_LINES, 0) : at + _NEARBY_LINES + 1]
-            share = self._share(_best_of([(1, words), (1, around), *((_NEARBY, near) for near in nearby)]))
-            bonus = _VERBATIM * (typed in self._parts[at].text.lower())
-            if pairs:
-                bonus += _IN_ORDER * len(pairs.intersection(pairwise(sequences[at]))) / len(pairs)
-            self.score = max(self.score, share + bonus)
-            self._scores[at] = (share + bonus) * (self._share(words) + bonus)
-        own_name = terms.of(chunk.heading.rpartition(SEPARATOR)[2].encode()).split()
-        if own_name:
-            named = sum(term in self._stands_for for term in own_name) / len(own_name)
-            self.score += _NAMES_SECTION * named * self._share(self._words_in(own_name))
-
-    def _words_in(self, sequence: list[str]) -> dict[int, float]:
-        words: dict[int, float] = {}
-        for term in self._stands_for.keys() & sequence:
-            for at, worth in self._stands_for[term]:
-                words[at] = max(worth, words.get(at, 0))
-        return words
-
-    def _share(self, words: dict[int, float]) -> float:
-        return sum(self._weights[at] * worth for at, worth in words.items()) / sum(self._weights)
+        self._bonus = {at: self._bonus_of(self._parts[at].text, sequences[at]) for at in self._found}
+        self._answers = {at: self._share(self._seen_from(at)) + self._bonus[at] for at in self._found}
+        self.score = max(self._answers.values(), default=self._share(self._around))
+        if in_heading and (name := terms.of(chunk.heading.rpartition(SEPARATOR)[2].encode()).split()):
+            named = sum(term in query.meanings for term in name) / len(name)
+            self.score += _NAMES_SECTION * named**0.5 * self._share(self._words_in(name))
 
     def lines(self, budget: int) -> list[Line]:
         """The best lines and their surroundings, in about `budget` bytes."""
-        values = list(self._scores)
-        for at in range(1, len(values)):
-            values[at] = max(values[at], values[at - 1] * _FADE_AFTER)
-        for at in reversed(range(len(values) - 1)):
-            values[at] = max(values[at], values[at + 1] * _FADE_BEFORE)
         chosen: list[int] = []
-        for at in sorted(range(len(values)), key=lambda at: -values[at]):
+        for at in self._best_first:
             budget -= len(self._parts[at].text) + _LINE_NUMBER_BYTES
             if budget < 0 and chosen:
                 break
             chosen.append(at)
-        return self._joined(sorted(chosen))
-
-    def _joined(self, chosen: list[int]) -> list[Line]:
-        """Puts the parts of each line together again, with an ellipsis for what is left out."""
+        # The parts of a line are put together again, with an ellipsis for what is left out.
         texts: dict[int, str] = {}
-        for at in chosen:
+        for at in sorted(chosen):
             number, text, opens_line, closes_line = self._parts[at]
             before = "" if opens_line or number in texts else "…"
             after = "" if closes_line or at + 1 in chosen else "…"
             texts[number] = f"{texts.get(number, '')}{before}{text.decode(errors='replace')}{after}"
         return [Line(number, clean(text).rstrip()) for number, text in texts.items()]
 
+    def gist(self) -> tuple[bytes, ...]:
+        """Equal for two passages that would show the same."""
+        return tuple(self._parts[at].text for at in self._best_first[:8])
 
-def _best_of(sources: list[tuple[float, dict[int, float]]]) -> dict[int, float]:
-    best: dict[int, float] = {}
-    for factor, words in sources:
-        for at, worth in words.items():
-            if factor * worth > best.get(at, 0):
-                best[at] = factor * worth
+    @cached_property
+    def _best_first(self) -> list[int]:
+        # A word that is on every line of this chunk does not tell which line to show.
+        lines_with = Counter(word for words in self._found.values() for word in words)
+        values = [0.0] * len(self._parts)
+        for at, words in self._found.items():
+            own = self._share({word: worth / lines_with[word] ** 0.5 for word, worth in words.items()})
+            values[at] = self._answers[at] * (own + self._bonus[at])
+        distances = [len(part.text) / 100 + 0.1 for part in self._parts]
+        for at in range(1, len(values)):
+            values[at] = max(values[at], values[at - 1] * _FADE_AFTER ** distances[at])
+        for at in reversed(range(len(values) - 1)):
+            values[at] = max(values[at], values[at + 1] * _FADE_BEFORE ** distances[at])
+        return sorted(range(len(values)), key=lambda at: -values[at])
+
+    def _words_in(self, sequence: list[str]) -> _Found:
+        words: _Found = {}
+        for term in self._query.meanings.keys() & sequence:
+            _raised(words, 1, self._query.meanings[term])
+        return words
+
+    def _seen_from(self, line: int) -> _Found:
+        seen = dict(self._around)
+        for at in range(line - _NEARBY_LINES, line + _NEARBY_LINES + 1):
+            if at in self._found:
+                _raised(seen, 1 if at == line else _NEARBY, self._found[at])
+        return seen
+
+    def _bonus_of(self, text: bytes, sequence: list[str]) -> float:
+        pairs = self._query.pairs
+        in_order = len(pairs.intersection(pairwise(sequence))) / len(pairs) if pairs else 0
+        return _IN_ORDER * in_order + _VERBATIM * (self._query.typed in text.lower())
+
+    def _share(self, words: _Found) -> float:
+        shares = self._query.shares
+        return sum(shares[word] * worth for word, worth in words.items())
+
+
+def _raised(best: _Found, factor: float, words: _Found) -> _Found:
+    for word, worth in words.items():
+        if factor * worth > best.get(word, 0):
+            best[word] = factor * worth
     return best
 
 

@@ -3,7 +3,8 @@
 import math
 import re
 from dataclasses import dataclass
-from itertools import islice
+from functools import cached_property
+from itertools import islice, pairwise
 
 from hctx_core.search import vocabulary
 from hctx_core.search.scope import Matcher, any_of
@@ -13,6 +14,9 @@ from hctx_core.text import to_bytes
 LONGEST_QUERY = 2000
 _MOST_WORDS = 64
 _MOST_STAND_INS = 8
+_KIN_WORTH = 0.6
+_TOO_COMMON_FOR_KIN = 2000  # chunks
+_SUSPICIOUSLY_RARE = 2  # chunks; the text may have the same typo as the query
 
 _FILLER = frozenset(
     re.findall(
@@ -31,7 +35,7 @@ _PARTICLES = frozenset("的了是在和与或把被我你它这那个要")
 @dataclass(frozen=True)
 class Word:
     terms: tuple[str, ...]  # its own, or its repairs if it is not in the index
-    longer: tuple[str, ...]  # words that hold it, such as "authentication" for "auth"
+    kin: tuple[str, ...]  # count for less: "authentication" for "auth", "env" for "environment"
     chunk_count: int
     weight: float
     repairs: str = ""  # the spelling that was not found
@@ -42,15 +46,52 @@ class Query:
     text: str
     words: list[Word]
     sequence: list[str]  # every term in the order typed
+    missing: list[str]  # words that are nowhere in scope, and resemble none that is
+
+    def caveats(self) -> list[str]:
+        """What a reader must know, so as not to take the hits for more than they are."""
+        repaired = [word.repairs for word in self.words if word.repairs]
+        notes = {"Not found": self.missing, "Not found as spelt, so similar words were taken": repaired}
+        return [f"{note}: {', '.join(words[:10])}" for note, words in notes.items() if words]
+
+    @cached_property
+    def typed(self) -> bytes:
+        return to_bytes(self.text).lower()
+
+    @cached_property
+    def pairs(self) -> set[tuple[str, str]]:
+        return set(pairwise(self.sequence))
+
+    @cached_property
+    def clues(self) -> re.Pattern[bytes]:
+        """Found in every lower-case ASCII line with one of the terms, and far cheaper than stemming it."""
+        # Stemming may change a word's last kept letter to one of these, as in "retry" and "retri".
+        beginnings = (term[:-1] if term[-1] in "eil" and len(term) > 1 else term for term in self.meanings)
+        return re.compile("|".join(beginnings).encode())
+
+    @cached_property
+    def shares(self) -> list[float]:
+        total = sum(word.weight for word in self.words)
+        return [word.weight / total for word in self.words]
+
+    @cached_property
+    def meanings(self) -> dict[str, dict[int, float]]:
+        """For each term, the words that it stands for, by position, and how fully."""
+        meanings: dict[str, dict[int, float]] = {}
+        for at, word in enumerate(self.words):
+            for term in word.kin + word.terms:
+                meanings.setdefault(term, {})[at] = 1 if term in word.terms else _KIN_WORTH
+        return meanings
 
 
 def read_query(text: str, matcher: Matcher) -> Query:
     text = text.strip()[:LONGEST_QUERY]
-    words = (_look_up(spelling, matcher) for spelling in _telling_spellings(text))
+    words = {spelling: _look_up(spelling, matcher) for spelling in _telling_spellings(text)}
+    missing = [spelling for spelling, word in words.items() if not word and not is_cjk(spelling)]
     sequence = Terms().of(to_bytes(text)).split()[:_MOST_WORDS]
     if len(sequence) > 1 and is_cjk(sequence[-1]) and sequence[-2][1:] == sequence[-1]:
         sequence.pop()  # in the text, the Chinese may go on
-    return Query(text, [word for word in words if word], sequence)
+    return Query(text, [word for word in words.values() if word], sequence, missing)
 
 
 def _telling_spellings(text: str) -> list[str]:
@@ -67,7 +108,6 @@ def _telling_spellings(text: str) -> list[str]:
 
 def _look_up(spelling: str, matcher: Matcher) -> Word | None:
     terms = [stem(spelling)]
-    longer: list[str] = []
     repairs, trust = "", 1.0
     if is_cjk(spelling) and len(spelling) == 1:
         terms += vocabulary.terms_starting_with(spelling, 200)
@@ -75,14 +115,23 @@ def _look_up(spelling: str, matcher: Matcher) -> Word | None:
         terms, repairs, trust = _stand_ins(spelling, matcher), spelling, 0.8
         if not terms:
             return None
-    elif is_word(spelling) and len(spelling) > 3:
-        holding_it = dict.fromkeys(map(stem, vocabulary.current().containing(spelling)[:40]))
-        longer = [term for term in holding_it if term != terms[0]][:_MOST_STAND_INS]
     if is_cjk(spelling) and _PARTICLES.intersection(spelling):
         trust = 0.4  # such a pair most often straddles two words
     count = matcher.count(any_of(terms))
     rarity = math.log(1 + (max(matcher.chunk_count - count, 0) + 0.5) / (count + 0.5))
-    return Word(tuple(terms), tuple(longer), count, rarity * trust, repairs)
+    kin = [term for term in _kin(spelling, count) if term not in terms][:_MOST_STAND_INS]
+    return Word(tuple(terms), tuple(kin), count, rarity * trust, repairs)
+
+
+def _kin(spelling: str, count: int) -> list[str]:
+    if not is_word(spelling) or len(spelling) < 4 or count > _TOO_COMMON_FOR_KIN:
+        return []
+    known = vocabulary.current()
+    shortened = [spelling[:length] for length in range(3, len(spelling) - 3)]
+    words = [word for word in shortened if word not in _FILLER and word in known]
+    if count <= _SUSPICIOUSLY_RARE and len(spelling) > 4:
+        words += [word for word, distance in known.resembling(spelling) if distance == 1][:2]
+    return list(dict.fromkeys(map(stem, words + known.containing(spelling)[:40])))
 
 
 def _stand_ins(spelling: str, matcher: Matcher) -> list[str]:

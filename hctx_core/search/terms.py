@@ -36,8 +36,10 @@ def is_cjk(spelling: str) -> bool:
 
 
 def is_word(spelling: str) -> bool:
-    """Whether it is worth knowing for typo repair and substrings. Numbers and hashes are not."""
-    return len(spelling) > 2 and spelling[0].isalpha() and not is_cjk(spelling) and not _HASH.match(spelling)
+    """Whether it is worth knowing for typo repair and substrings. Numbers, ids and hashes are not."""
+    if len(spelling) < 3 or not spelling[0].isalpha() or is_cjk(spelling):
+        return False
+    return not (spelling[-3:].isdigit() or _HASH.match(spelling))
 
 
 def spellings(text: str) -> list[str]:

@@ -48,6 +48,9 @@ class Vocabulary:
             for word in lines.split("\n"):
                 self._by_length.setdefault(len(word), []).append(word)
 
+    def __contains__(self, word: str) -> bool:
+        return word in self._by_length.get(len(word), ())
+
     def containing(self, part: str) -> list[str]:
         """The shortest first."""
         return sorted(islice(self._containing(part), _MOST_EXAMINED), key=len)

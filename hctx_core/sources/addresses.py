@@ -14,12 +14,7 @@ _REFUSED_NETWORKS = [
     ip_network(network)
     for network in (
         *("169.254.0.0/16", "fe80::/10", "224.0.0.0/4", "ff00::/8"),  # link-local and multicast
-        *(
-            "100.100.100.200",
-            "100.96.0.96",
-            "168.63.129.16",
-            "192.0.0.192",
-        ),  # Alibaba, Volcano, Azure, Oracle
+        *("100.100.100.200", "168.63.129.16", "192.0.0.192"),  # Alibaba, Azure, Oracle
         *("fd00:ec2::/32", "fd20:ce::254"),  # AWS, Google
     )
 ]

@@ -5,6 +5,7 @@ import stat
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from io import BytesIO
 from itertools import islice
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from hctx_core.index.originals import Holder
 from hctx_core.original import Original
 from hctx_core.sources import origins
 from hctx_core.sources.folders import DEFAULT_FILES, Selection, Walk
-from hctx_core.text import decode_foreign, to_bytes
+from hctx_core.text import encoding_of
 
 LARGEST_FILE = 100_000_000
 LARGEST_FILE_IN_FOLDER = 5_000_000  # a bigger one is seldom meant; it can be named by itself
@@ -49,15 +50,18 @@ def anything(_: Path) -> None:
     """The permission of a user at the command line."""
 
 
-def read_text(path: Path, largest: int = LARGEST_FILE) -> str:
+def read_as_utf_8(path: Path, largest: int = LARGEST_FILE) -> bytes:
     status = path.stat()
     if not stat.S_ISREG(status.st_mode):
         raise UnfitFile(path, "not a regular file")
     if status.st_size > largest:
         raise UnfitFile(path, f"over {largest // 10**6} MB")
-    if (text := decode_foreign(path.read_bytes())) is None:
+    if (encoding := encoding_of(path.read_bytes())) is None:
         raise UnfitFile(path, "binary")
-    return text
+    # Read again in parts, so that a big file is in memory only once at a time.
+    with path.open(encoding=encoding, errors="replace", newline="") as file, BytesIO() as content:
+        content.writelines(part.encode() for part in iter(lambda: file.read(1 << 20), ""))
+        return content.getvalue()
 
 
 def store_path(
@@ -116,7 +120,7 @@ def refresh(project: str, permit: Permission = anything) -> None:
 def _store_file(path: Path, holder: Holder, largest: int, stored: Stored) -> None:
     location = str(path.resolve())
     stamp = _stamp(location)  # before reading: a change in between is then seen next time
-    content = to_bytes(read_text(path, largest))
+    content = read_as_utf_8(path, largest)
     original = Original(content, title=path.name)
     origins.keep(original, holder, location, stamp, is_file=True)
     stored.refs.append(original.ref)

@@ -60,7 +60,7 @@ def read_policy(user: Path, name: str, folders: list[Path], managed: list[Path] 
     files = [user / "settings.json"]
     files += [folder / name / file for folder in folders for file in ("settings.json", "settings.local.json")]
     cwd, policy = folders[-1], Policy()
-    limits = Limits("", writable=[cwd])
+    limits = Limits("", writable=[cwd], settings_folders=[cwd / name])
     # Confined code must not be able to loosen the rules, or plant something that runs unconfined later.
     guarded = (f"/{name}", "/.mcp.json", "/.git/hooks", "/.git/config")
     limits.read_only += [PathRule(folder, pattern, "") for folder in folders for pattern in guarded]

@@ -15,6 +15,8 @@ type _Access = Literal["write", "read", "none"]
 
 def confining_command(limits: Limits, scratch: Path) -> list[str]:
     """What to put before a command."""
+    for folder in limits.settings_folders:
+        folder.mkdir(exist_ok=True)  # only what exists can be made read-only
     if sys.platform == "linux" and (bubblewrap := shutil.which("bwrap")):
         return [bubblewrap, *bubblewrap_options(limits, scratch), "--"]
     if sys.platform == "darwin":

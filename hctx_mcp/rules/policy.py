@@ -80,6 +80,7 @@ class Limits:
     read_only: list[PathRule] = field(default_factory=list)
     hidden: list[PathRule] = field(default_factory=list)
     network: bool = False
+    settings_folders: list[Path] = field(default_factory=list)  # where a new file could lift these limits
 
 
 @dataclass

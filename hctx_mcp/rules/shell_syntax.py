@@ -13,7 +13,7 @@ _BASH = Language(tree_sitter_bash.language())
 
 def parse(code: str) -> Node:
     # The grammar would take a line that starts with a backslash for part of the command before it.
-    code = code.replace("\r\n", "\n").replace("\n\\", "\n''\\")
+    code = code.replace("\r\n", "\n").replace("\n\\", "\n \\")
     return Parser(_BASH).parse(code.encode(errors="replace")).root_node
 
 
@@ -30,7 +30,12 @@ def words_of(command: Node) -> list[str]:
     if command.parent and command.parent.type == "redirected_statement":
         for redirect in command.parent.children_by_field_name("redirect"):
             parts += redirect.children_by_field_name("destination")[1:]
-    return [value_of(part) for part in parts]
+    words: list[str] = []
+    for before, part in zip([None, *parts], parts, strict=False):
+        # The grammar also splits `'a'\b`, which is one word.
+        joined = words.pop() if before and before.end_byte == part.start_byte else ""
+        words.append(joined + value_of(part))
+    return words
 
 
 def standard_input(command: Node | None) -> Iterator[str]:

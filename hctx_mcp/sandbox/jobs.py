@@ -10,7 +10,7 @@ from pathlib import Path
 import anyio
 
 from hctx_core import HctxError, home
-from hctx_core.sources.files import read_text
+from hctx_core.sources.files import read_as_utf_8
 from hctx_mcp.rules.confinement import confining_command
 from hctx_mcp.rules.policy import Policy
 from hctx_mcp.sandbox.job import Job
@@ -95,10 +95,8 @@ def _prepare(
     environment = _DEFAULTS | dict(os.environ)
     if file:
         policy.check_read(file)
-        environment |= {
-            PATH_VARIABLE: str(file),
-            TEXT_VARIABLE: program.saved("text", _content(file, program.code)),
-        }
+        (text := program.scratch / "text").write_bytes(_content(file, program.code))
+        environment |= {PATH_VARIABLE: str(file), TEXT_VARIABLE: str(text)}
     commands = RUNTIMES[language](program)
     if policy.limits:
         confine = confining_command(policy.limits, program.scratch)
@@ -107,13 +105,13 @@ def _prepare(
     return commands, environment
 
 
-def _content(file: Path, code: str) -> str:
+def _content(file: Path, code: str) -> bytes:
     """Read only if the code uses it, so that a huge or binary file can be worked on by its path."""
     if not file.is_file():
         raise HctxError(f"path: {file} is not a file.")
     if not re.search(r"(?i)FILE_CONTENT\b", code):
-        return ""
+        return b""
     try:
-        return read_text(file).replace("\r\n", "\n")
+        return read_as_utf_8(file).replace(b"\r\n", b"\n")
     except HctxError as error:
         raise HctxError(f"{error} Open it through FILE_CONTENT_PATH, without naming FILE_CONTENT.") from None

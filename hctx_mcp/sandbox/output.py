@@ -1,20 +1,19 @@
 """What a job printed, as the model gets it: whole if it is small, otherwise stored and digested."""
 
 import re
-import sqlite3
+import threading
 from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
-from peewee import DatabaseError
-
 from hctx_core import HctxError, home
 from hctx_core.digest import Digest, digest, digest_lines, readable_size
 from hctx_core.index import originals
+from hctx_core.index.database import INDEX_ERRORS
 from hctx_core.index.originals import Holder
 from hctx_core.original import Original
-from hctx_core.search import Scope, search
+from hctx_core.search import Scope, catch_up, search
 from hctx_core.search.terms import CJK
 from hctx_mcp.sandbox.spool import Spool
 from hctx_mcp.sandbox.transcript import is_text, lines_of, transcript
@@ -24,8 +23,9 @@ DIGEST_CHARACTERS = 1200
 BRIEF_DIGEST_CHARACTERS = 450  # beside matching passages, so that failures still show
 
 _IN_MEMORY = 4_000_000
-_PASSAGES = 3
-_SUGGESTED_WORDS = 12
+# The intent is a guess made before seeing the output, so more places are shown, each more briefly.
+_PASSAGE_BYTES = (400, 250, 150, 120, 120, 120, 120)
+_SUGGESTED_WORDS = 8
 _WORD = re.compile(rf"\b[A-Za-z][A-Za-z_]{{4,30}}\b|(?<![{CJK}])[{CJK}]{{2,8}}(?![{CJK}])")
 
 
@@ -66,7 +66,9 @@ class Output:
         try:
             originals.store([original], holder)
             self.ref = original.ref
-        except (DatabaseError, sqlite3.Error, HctxError, OSError) as error:
+            if isinstance(self.content, Path):
+                threading.Thread(target=catch_up, daemon=True).start()  # or the next search would wait long
+        except (HctxError, OSError, *INDEX_ERRORS) as error:
             # The code has run, so its exit status and digest must still reach the model.
             self.not_stored_because = str(error)
 
@@ -85,11 +87,11 @@ class Output:
     def passages(self, intent: str, project: str) -> str:
         if self.is_binary or not self.ref:
             return ""
-        hits = search(intent, Scope((project,), refs=(self.ref,)), _PASSAGES)
+        hits = search(intent, Scope((project,), refs=(self.ref,)), len(_PASSAGE_BYTES), _PASSAGE_BYTES)
         lines = sorted(
             dict.fromkeys(line for hit in hits for line in hit.lines), key=lambda line: line.number
         )
-        rows = ["Lines that match the intent:" if lines else "No line matches the intent."]
+        rows = [*hits[0].caveats, "Lines that match the intent:"] if hits else ["No line matches the intent."]
         rows += [f"| {line.number}: {line.text}" for line in lines]
         if words := self._telling_words():
             rows.append(f"Words to search for: {', '.join(words)}")

@@ -85,10 +85,10 @@ def _python(program: Program) -> list[Command]:
     python = program.nearest(f".venv/{inside}", f"venv/{inside}") or next(on_path, sys.executable)
     prelude = program.if_file(
         f"import os; FILE_CONTENT_PATH = os.environ['{PATH_VARIABLE}']; "
-        f"FILE_CONTENT = open(os.environ['{TEXT_VARIABLE}'], encoding='utf-8').read()\n"
+        f"FILE_CONTENT = open(os.environ['{TEXT_VARIABLE}'], encoding='utf-8').read(); "
     )
     # With -c, imports start from the working directory and not from the script's.
-    run = "import sys; __file__ = sys.argv[0] = sys.argv.pop()\n"
+    run = "import sys; __file__ = sys.argv[0] = sys.argv.pop(); "
     run += "exec(compile(open(__file__, 'rb').read(), __file__, 'exec'))"
     return [Command([python, "-c", prelude + run, program.saved("script.py", program.code)])]
 

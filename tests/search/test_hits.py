@@ -45,6 +45,7 @@ def test_each_kind_of_query_finds_its_text(keep, query, expected):
 def test_a_repair_is_announced_and_numbers_are_never_repaired(keep):
     keep("the timeout is 30001")
     assert describe_hits(search("timeuot", Scope(("p",)))).startswith("Not found as spelt")
+    assert describe_hits(search("timeout 30002", Scope(("p",)))).startswith("Not found: 30002\n")
     assert search("30002", Scope(("p",))) == search("3000", Scope(("p",))) == []
 
 
