@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
+from hctx_cli.stats_report import describe_reasons, describe_totals
 from hctx_core import VERSION, home
 from hctx_core.config import Config
 from hctx_core.index import ledger
@@ -16,7 +17,6 @@ _DAY = 86_400
 def gather(config: Config) -> dict[str, Any]:
     proxy = daemon.find_proxy()
     health = proxy and proxy.ask("POST", "save")
-    totals = ledger.totals()
     return {
         "running": bool(health),
         "pid": proxy and proxy.record.pid,
@@ -25,7 +25,7 @@ def gather(config: Config) -> dict[str, Any]:
         "home": str(home.home()),
         "profile": config["profile"],
         "compression": config["compression.enabled"],
-        "totals": totals._asdict() | {"estimated_saving": round(totals.estimated_saving, 4)},
+        "totals": ledger.totals().as_json(),
         "not_folded_today": ledger.reasons(since=time.time() - _DAY),
     }
 
@@ -39,16 +39,5 @@ def describe(status: dict[str, Any]) -> Iterator[str]:
         yield "Proxy     not running; start it with: hctx start"
     yield f"Folding   {status['profile'] if status['compression'] else 'off (compression.enabled is false)'}"
     yield f"Home      {status['home']}"
-    totals = status["totals"]
-    yield f"Requests  {totals['requests']:,} ({totals['folds']:,} folds, {totals['recalls']:,} recalls)"
-    if sent := totals["input_tokens"]:
-        cached, direct = totals["cached_tokens"] / sent, totals["estimated_direct_tokens"]
-        yield f"Tokens    {sent:,} sent, {cached:.0%} cached; an estimated {direct:,} without hctx"
-        share, dollars = totals["estimated_saving"], totals["estimated_dollars_saved"]
-        money = (
-            "" if dollars is None else f" ({'-' * (dollars < 0)}${abs(dollars):,.2f} where prices are known)"
-        )
-        yield f"Bill      an estimated net {'loss' if share < 0 else 'saving'} of {abs(share):.1%}{money}"
-    if status["not_folded_today"]:
-        yield "Not folded in the last 24 hours:"
-        yield from (f"  {count:>6,}  {reason}" for reason, count in status["not_folded_today"].items())
+    yield from describe_totals(status["totals"])
+    yield from describe_reasons("Not folded in the last 24 hours:", status["not_folded_today"])

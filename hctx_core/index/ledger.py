@@ -1,7 +1,8 @@
 """The ledger: a row for each model request. Every figure about the proxy comes from here."""
 
 import time
-from typing import Any, NamedTuple
+from datetime import date
+from typing import Any, Literal, NamedTuple
 
 from peewee import AutoField, BooleanField, Case, FloatField, IntegerField, TextField, fn
 
@@ -9,6 +10,10 @@ from hctx_core.index.database import database, open_index
 from hctx_core.index.tables import Table
 
 _OBSERVED_FOR = 7 * 86_400  # seconds for which a cache's behaviour counts as known
+HOOK = "hook:"  # starts the name under which a hook records its bytes in `tool_use`
+
+_KEPT_OUT = """SELECT coalesce(sum(calls), 0), coalesce(sum(taken), 0), coalesce(sum(returned), 0)
+               FROM tool_use WHERE day >= ? AND project = coalesce(?, project) AND (instr(tool, ?) = 1) = ?"""
 
 
 class Request(Table):
@@ -40,9 +45,8 @@ class Request(Table):
     unfolded = IntegerField(default=0)  # tokens in the request as the client sent it
     direct_input = IntegerField(default=0)
     direct_cost = FloatField(default=0)
-    dollars = FloatField(
-        null=True
-    )  # for a million plain input tokens; null where unknown, or on a subscription
+    # For a million plain input tokens; null where unknown, or on a subscription.
+    dollars = FloatField(null=True)
 
 
 class Totals(NamedTuple):
@@ -63,41 +67,92 @@ class Totals(NamedTuple):
         """The share of the bill saved, net. A loss is negative."""
         return 1 - self.cost / self.estimated_direct_cost if self.estimated_direct_cost else 0.0
 
+    @property
+    def estimated_tokens_avoided(self) -> int:
+        return self.estimated_direct_tokens - self.input_tokens
+
+    @property
+    def cache_hit_rate(self) -> float:
+        return self.cached_tokens / self.input_tokens if self.input_tokens else 0.0
+
+    def as_json(self) -> dict[str, Any]:
+        return self._asdict() | {
+            "estimated_saving": round(self.estimated_saving, 4),
+            "estimated_tokens_avoided": self.estimated_tokens_avoided,
+            "cache_hit_rate": round(self.cache_hit_rate, 4),
+        }
+
+
+class KeptOut(NamedTuple):
+    """Bytes of output that the tools or hooks took in, and bytes that they put into the context."""
+
+    calls: int
+    taken: int
+    returned: int
+
+    @property
+    def net(self) -> int:
+        return self.taken - self.returned
+
 
 def record(**fields: Any) -> None:
     open_index()
     Request.insert(**fields).execute()
 
 
-def _within(since: float, project: str | None, session: str | None) -> list[Any]:
+def within(since: float, project: str | None = None, session: str | None = None) -> list[Any]:
     open_index()
     wanted = ((Request.project, project), (Request.session, session))
     return [Request.time >= since, *(column == value for column, value in wanted if value is not None)]
 
 
-def totals(since: float = 0, project: str | None = None, session: str | None = None) -> Totals:
+def sums() -> list[Any]:
+    """The columns of `Totals`, for any query over requests."""
     counted = (Request.new_fold, Request.recalls, Request.input, Request.cache_read, Request.output)
     summed = (*counted, Request.direct_input, Request.cost, Request.direct_cost)
-    query = Request.select(
+    return [
         fn.COUNT(Request.id),
-        *(fn.COALESCE(fn.SUM(column), 0).coerce(False) for column in summed),
+        *(fn.COALESCE(fn.SUM(column), 0) for column in summed),
         fn.SUM(Request.cost * Request.dollars / 1e6),
         fn.SUM((Request.direct_cost - Request.cost) * Request.dollars / 1e6),
-    )
-    return Totals(*query.where(*_within(since, project, session)).scalar(as_tuple=True))
+    ]
+
+
+def totals(since: float = 0, project: str | None = None, session: str | None = None) -> Totals:
+    (row,) = database.execute(Request.select(*sums()).where(*within(since, project, session)))
+    return Totals(*row)
+
+
+def totals_by(
+    grouping: Literal["day", "project", "client"], since: float = 0, project: str | None = None
+) -> dict[str, Totals]:
+    """Days are local and in order. The others come dearest first."""
+    by_day = grouping == "day"
+    key = fn.date(Request.time, "unixepoch", "localtime") if by_day else getattr(Request, grouping)
+    query = Request.select(key, *sums()).where(*within(since, project)).group_by(key)
+    rows = database.execute(query.order_by(key if by_day else fn.SUM(Request.direct_cost).desc()))
+    return {name: Totals(*row) for name, *row in rows}
+
+
+def kept_out(since: float = 0, project: str | None = None, *, by_hooks: bool) -> KeptOut:
+    """These are counted by the day, so the whole of `since`'s day is included."""
+    open_index()
+    day = date.fromtimestamp(since).isoformat() if since else ""
+    (row,) = database.execute_sql(_KEPT_OUT, (day, project, HOOK, by_hooks))
+    return KeptOut(*row)
 
 
 def reasons(since: float = 0, project: str | None = None, session: str | None = None) -> dict[str, int]:
     """Why requests were not folded, the most frequent first."""
     count = fn.COUNT(Request.id)
     query = Request.select(Request.reason, count)
-    query = query.where(Request.reason != "", *_within(since, project, session))
+    query = query.where(Request.reason != "", *within(since, project, session))
     return dict(database.execute(query.group_by(Request.reason).order_by(count.desc())))
 
 
 def observed_lifetime(host: str, model: str) -> float | None:
     """The shortest pause that this model's cache was never seen to outlast."""
-    recent = (*_within(time.time() - _OBSERVED_FOR, None, None), Request.host == host, Request.model == model)
+    recent = (*within(time.time() - _OBSERVED_FOR), Request.host == host, Request.model == model)
     longest_held = (
         Request.select(fn.MAX(Case(Request.cache_held, [(1, Request.pause)], 0))).where(*recent).scalar()
     )

@@ -1,0 +1,51 @@
+import click
+
+from hctx_cli.moments import moment
+
+
+@click.command("purge")
+@click.option("--session", metavar="ID", help="One session, as `hctx export --list` names it.")
+@click.option(
+    "--project", metavar="[DIR]", is_flag=False, flag_value=".", help="One project (default: here)."
+)
+@click.option(
+    "--older-than", type=moment, metavar="WHEN", help="What was last used before an age (30d) or a date."
+)
+@click.option("--all", "everything", is_flag=True, help="Everything.")
+@click.option("--yes", is_flag=True, help="Do not ask first.")
+def command(
+    session: str | None, project: str | None, older_than: float | None, everything: bool, yes: bool
+) -> None:
+    """Delete stored history, output and statistics for good.
+
+    They go from the search index and the file's free pages too. Given several options, it deletes only what
+    meets them all.
+
+    \b
+    Example: hctx purge --project --older-than 14d
+    """
+    from hctx_cli.saved_index import save_pending
+    from hctx_core import home
+    from hctx_core.index import erasure
+
+    if "" in (session, project):  # an unset shell variable must not widen the purge
+        raise click.UsageError("--session and --project must not be empty")
+    choice = erasure.Choice(project and home.project_of(project), session, older_than)
+    if everything != (choice == erasure.Choice()):
+        raise click.UsageError("give either --all, or any of --session, --project and --older-than")
+    save_pending()
+    extent = erasure.extent_of(choice)
+    if not any(extent) and older_than is None and not everything:
+        raise click.ClickException(f"nothing is stored for {session or choice.project}")
+    if any(extent) and not yes:
+        what = f"{extent.texts:,} stored texts and the figures of {extent.requests:,} requests"
+        click.confirm(f"Delete {what}? This cannot be undone.", abort=True)
+    erased = erasure.erase(choice)
+    click.echo(f"Deleted {erased.texts:,} stored texts and the figures of {erased.requests:,} requests.")
+    if erased.shared:
+        click.echo(f"{erased.shared:,} texts stay, since another session or a newer conversation needs them.")
+    if not erased.wiped:
+        raise click.ClickException(
+            "another process was reading the index, so its files may still hold deleted text. "
+            "To clear that: hctx purge --older-than 9999d"
+        )

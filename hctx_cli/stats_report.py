@@ -1,0 +1,71 @@
+"""What `hctx stats` shows. `hctx status` shows the same totals in the same words."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from hctx_core.figures import money
+from hctx_core.index import ledger
+
+
+def gather(since: float, project: str | None) -> dict[str, Any]:
+    def by(grouping: Any) -> dict[str, Any]:
+        return {name: each.as_json() for name, each in ledger.totals_by(grouping, since, project).items()}
+
+    def kept_out(by_hooks: bool) -> dict[str, int]:
+        found = ledger.kept_out(since, project, by_hooks=by_hooks)
+        return found._asdict() | {"kept_out": found.net}
+
+    return {
+        "since": datetime.fromtimestamp(since).astimezone().isoformat(timespec="seconds") if since else None,
+        "project": project,
+        "totals": ledger.totals(since, project).as_json(),
+        "sandbox": kept_out(by_hooks=False),
+        "hooks": kept_out(by_hooks=True),
+        "not_folded": ledger.reasons(since, project),
+        **{f"by_{grouping}": by(grouping) for grouping in ("day", "project", "client")},
+    }
+
+
+def describe(stats: dict[str, Any]) -> Iterator[str]:
+    from hctx_core.digest import readable_size
+
+    period = f"since {stats['since'][:16].replace('T', ' ')}" if stats["since"] else "all time"
+    yield f"{stats['project'] or 'All projects'}, {period}"
+    yield from describe_totals(stats["totals"])
+    for name in ("sandbox", "hooks"):
+        if (use := stats[name])["calls"]:
+            balance = "kept out of the context" if use["kept_out"] >= 0 else "more returned than taken in"
+            size, taken = readable_size(abs(use["kept_out"])), readable_size(use["taken"])
+            yield f"{name.title():<10}{size} {balance} ({use['calls']:,} calls took in {taken})"
+    yield from describe_reasons("Not folded:", stats["not_folded"])
+    for grouping in ("client", "project"):
+        if len(groups := stats[f"by_{grouping}"]) > 1:
+            yield f"\nRequests  Est. saving  {grouping.title()}"
+            for name, totals in groups.items():
+                yield f"{totals['requests']:>8,}  {totals['estimated_saving']:>11.1%}  {name or '(unknown)'}"
+
+
+def describe_totals(totals: dict[str, Any]) -> Iterator[str]:
+    yield f"Requests  {totals['requests']:,} ({totals['folds']:,} folds, {totals['recalls']:,} recalls)"
+    if not totals["input_tokens"]:
+        return
+    avoided = totals["estimated_tokens_avoided"]
+    yield (
+        f"Tokens    {totals['input_tokens']:,} sent, {totals['cache_hit_rate']:.0%} from the cache; "
+        f"an estimated {abs(avoided):,} {'added' if avoided < 0 else 'avoided'}"
+    )
+    share = totals["estimated_saving"]
+    yield f"Bill      an estimated net {'loss' if share < 0 else 'saving'} of {abs(share):.1%}"
+    if totals["dollars"] is not None:
+        saved = totals["estimated_dollars_saved"]
+        yield (
+            f"Money     {money(totals['dollars'])} spent, an estimated {money(abs(saved))} "
+            f"{'lost' if saved < 0 else 'saved'} (only requests with a known price)"
+        )
+
+
+def describe_reasons(heading: str, reasons: dict[str, int]) -> Iterator[str]:
+    if reasons:
+        yield heading
+        yield from (f"  {count:>6,}  {reason}" for reason, count in reasons.items())

@@ -1,0 +1,14 @@
+"""How figures are written, wherever they are shown. A loss keeps its sign."""
+
+
+def money(dollars: float) -> str:
+    cents = round(dollars * 100)
+    return f"{'-' * (cents < 0)}${abs(cents) / 100:,.2f}"
+
+
+def short_count(count: float) -> str:
+    """1234567 as 1.23M."""
+    for unit, size in (("B", 1e9), ("M", 1e6), ("k", 1e3)):
+        if abs(count) >= size * 0.9995:
+            return f"{count / size:.3g}{unit}" if abs(count) < size * 999.5 else f"{count / size:,.0f}{unit}"
+    return f"{count:.0f}"

@@ -1,0 +1,105 @@
+"""The ledger read by conversation and by client."""
+
+from typing import NamedTuple
+
+from peewee import fn
+
+from hctx_core import HctxError
+from hctx_core.index.database import database
+from hctx_core.index.ledger import Request, Totals, sums, within
+
+
+class Conversation(NamedTuple):
+    """Described by its latest answered request. A fork or a rewind goes on under the same id."""
+
+    id: str
+    time: float
+    project: str
+    session: str
+    client: str
+    model: str
+    steps: int
+    fold: str | None
+    totals: Totals
+
+
+class Point(NamedTuple):
+    """One request in a chart of the context's size."""
+
+    time: float
+    tokens: int
+    direct_tokens: int
+    folded: bool = False
+    recalled: bool = False
+    cache_missed: bool = False
+
+
+class Route(NamedTuple):
+    """One client's requests to one model."""
+
+    client: str
+    host: str
+    model: str
+    time: float  # of the latest
+    requests: int
+    folded: int
+    failed: int
+
+
+_ANSWERED = Request.status.between(200, 299)
+
+
+def conversations(since: float = 0, project: str | None = None, *, named: str = "") -> list[Conversation]:
+    """The latest first. `named` is the start of a conversation's id, or of a session's."""
+    chosen = [*within(since, project), Request.conversation != "", _ANSWERED]
+    if named:
+        # Ranges rather than LIKE, so that the indexes serve.
+        last = named + "\U0010ffff"
+        starts = Request.conversation.between(named, last) | Request.session.between(named, last)
+        chosen.append(Request.conversation.in_(Request.select(Request.conversation).where(starts)))
+    # Beside a lone MAX, SQLite takes the plain columns from the row that has it.
+    latest = (Request.time, Request.project, Request.session, Request.client, Request.model, Request.steps)
+    query = Request.select(fn.MAX(Request.id), Request.conversation, *latest, Request.fold, *sums())
+    rows = sorted(database.execute(query.where(*chosen).group_by(Request.conversation)), reverse=True)
+    return [Conversation._make((*row[1:9], Totals(*row[9:]))) for row in rows]
+
+
+def one_conversation(named: str) -> Conversation:
+    """Of a session's conversations, the longest: the others are its sub-agents' and side requests."""
+    found = conversations(named=named) if named else []
+    if not found:
+        raise HctxError(f"no conversation or session has an id that starts with {named!r}")
+    sessions = {each.session for each in found}
+    if len(found) > 1 and (len(sessions) > 1 or not sessions.pop().startswith(named)):
+        raise HctxError(f"{named!r} fits several: {', '.join(each.id for each in found[:10])}")
+    return max(found, key=lambda each: each.steps)
+
+
+def timeline(conversation: str) -> list[Point]:
+    columns = (Request.time, Request.input, Request.direct_input, Request.new_fold, Request.recalls)
+    query = Request.select(*columns, Request.cache_held).order_by(Request.id)
+    rows = database.execute(query.where(*within(0), Request.conversation == conversation, Request.input > 0))
+    points, direct = [], 0
+    for time, tokens, direct_input, new_fold, recalls, cache_held in rows:
+        direct = direct_input or direct  # without us, a recall would not have been sent
+        points.append(Point(time, tokens, direct, bool(new_fold), bool(recalls), cache_held == 0))
+    return points
+
+
+def routes(since: float = 0) -> list[Route]:
+    """The latest first."""
+    route, latest = (Request.client, Request.host, Request.model), fn.MAX(Request.time)
+    counts = (fn.COUNT(Request.id), fn.COUNT(Request.fold), fn.SUM(Request.status >= 400))
+    query = Request.select(*route, latest, *counts).where(*within(since)).group_by(*route)
+    return [Route(*row) for row in database.execute(query.order_by(latest.desc()))]
+
+
+def reasons_by_client(since: float = 0) -> dict[str, dict[str, int]]:
+    count = fn.COUNT(Request.id)
+    query = Request.select(Request.client, Request.reason, count).where(*within(since), Request.reason != "")
+    found: dict[str, dict[str, int]] = {}
+    for client, reason, times in database.execute(
+        query.group_by(Request.client, Request.reason).order_by(count.desc())
+    ):
+        found.setdefault(client, {})[reason] = times
+    return found
