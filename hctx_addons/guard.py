@@ -9,7 +9,7 @@ from mitmproxy.connection import Client
 from hctx_addons import streams
 from hctx_addons.launches import registered_for
 from hctx_addons.refusal import refusal
-from hctx_core.proxy_record import OWN_ROUTES, TOKEN_HEADER, ProxyRecord, is_loopback
+from hctx_core.proxy_record import DASHBOARD, OWN_ROUTES, TOKEN_HEADER, ProxyRecord, is_loopback
 
 _ADDRESSED_TO_US = "hctx.addressed"
 _WEB_SCHEMES = ("http", "https")  # or none: a sandboxed frame sends "null". Electron has schemes of its own.
@@ -59,7 +59,8 @@ class Guard:
             return
         elif not (names_us or has_token):
             flow.response = refusal(403, "the Host header names another machine")
-        elif from_web_page(request.headers):
+        # The dashboard is for a browser, and checks a cookie of its own.
+        elif from_web_page(request.headers) and not request.path.startswith(DASHBOARD):
             flow.response = refusal(403, "web pages may not use this proxy")
         elif request.path.startswith(OWN_ROUTES) and not has_token:
             flow.response = _needs_token(401)

@@ -10,6 +10,7 @@ from hctx_core import HctxError, home
 TOKEN_HEADER = "x-hctx-token"
 TOKEN_VARIABLE = "HYPERCONTEXT_TOKEN"
 OWN_ROUTES = "/hctx/"
+DASHBOARD = "/dashboard/"
 
 
 class ProxyRecord(NamedTuple):

@@ -1,0 +1,5 @@
+"""The dashboard: pages that the proxy renders itself, with no build step and nothing from the network.
+
+`addon` answers requests, `access` decides who may look, `pages` gathers what each of `templates/` shows,
+`charts` lays out the figures, and `rendering` fills a template in English or `chinese`.
+"""

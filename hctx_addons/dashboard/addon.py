@@ -1,0 +1,122 @@
+"""Serves the dashboard, and the two routes behind `hctx dashboard` and `hctx export`."""
+
+import asyncio
+import logging
+import re
+from collections.abc import Callable
+from typing import Any
+
+from mitmproxy import http
+
+from hctx_addons.dashboard.access import Access
+from hctx_addons.folding import outgoing_of
+from hctx_addons.guard import is_addressed_to_us
+from hctx_addons.readback.unfolded import Unfolded, UnfoldedSteps
+from hctx_addons.refusal import json_reply
+from hctx_addons.upkeep import Upkeep
+from hctx_core import HctxError
+from hctx_core.config import Config
+from hctx_core.proxy_record import DASHBOARD, OWN_ROUTES, ProxyRecord
+
+logger = logging.getLogger(__name__)
+
+_PLACE = re.compile(rf"({DASHBOARD}\w+/)?(.*)", re.S)
+_COOKIE, _LANGUAGE_COOKIE = "hctx_visit", "hctx_language"
+_STATIC = {"style.css": "text/css", "script.js": "text/javascript"}
+_HEADERS = {
+    # Stored text is escaped. Should any slip through, it could still neither run nor fetch anything.
+    "content-security-policy": "default-src 'none'; style-src 'self'; script-src 'self'; img-src data:; "
+    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "x-content-type-options": "nosniff",
+    "referrer-policy": "same-origin",
+    "cache-control": "no-store",
+}
+
+
+class Dashboard:
+    def __init__(self, config: Callable[[], Config], record: ProxyRecord, upkeep: Upkeep) -> None:
+        self._config, self._record, self._upkeep = config, record, upkeep
+        self._access, self._unfolded = Access(), UnfoldedSteps()
+
+    async def requestheaders(self, flow: http.HTTPFlow) -> None:
+        if not is_addressed_to_us(flow):
+            return
+        request, ours = flow.request, {"instance": self._record.instance}
+        if request.path.startswith(DASHBOARD):
+            flow.response = await self._browse(request)
+            flow.response.headers.update(_HEADERS)
+        elif (request.method, request.path) == ("POST", f"{OWN_ROUTES}dashboard"):
+            flow.response = json_reply(200, ours | {"link": self._record.url + self._access.new_link()})
+        elif request.path.startswith(f"{OWN_ROUTES}unfolded/"):
+            unfolded = self._unfolded.of(request.path.rpartition("/")[2])
+            flow.response = json_reply(200, ours | await asyncio.to_thread(_spelt_out, unfolded))
+
+    def responseheaders(self, flow: http.HTTPFlow) -> None:
+        outgoing = outgoing_of(flow)
+        if outgoing and outgoing.head and flow.response and flow.response.status_code < 300:
+            self._unfolded.keep(outgoing)
+
+    async def _browse(self, request: http.Request) -> http.Response:
+        place = _PLACE.fullmatch(request.path.partition("?")[0])
+        assert place
+        folder, name = place[1] or "", place[2]
+        admitted = any(self._access.admits(folder, offered) for offered in request.cookies.get_all(_COOKIE))
+        if "ticket" in request.query:
+            if admitted:
+                return _redirect(folder)
+            if cookie := self._access.enter(folder, request.query["ticket"]):
+                return _redirect(folder, f"{_COOKIE}={cookie}; Path={folder}; HttpOnly; SameSite=Lax")
+        # To a browser, a page on another port is the same site, and gets the cookie sent along.
+        if request.method != "GET" and request.headers.get("origin") != f"http://{request.host_header}":
+            admitted = False
+        # In a thread, so that neither a page nor the import of its libraries holds up a stream.
+        return await asyncio.to_thread(self._page, request, name if admitted else None)
+
+    def _page(self, request: http.Request, name: str | None) -> http.Response:
+        from hctx_addons.dashboard import pages, rendering
+
+        query = {key: value.encode(errors="replace").decode() for key, value in request.query.items()}
+        wished = query.pop("language", "")
+        language = rendering.language_for(
+            wished or request.cookies.get(_LANGUAGE_COOKIE) or request.headers.get("accept-language", "")
+        )
+
+        def html(status: int, template: str, **values: Any) -> http.Response:
+            text = rendering.render(template, language, page=name, query=query, **values)
+            return _reply(status, text, "text/html")
+
+        if name is None:
+            return html(403, "locked")
+        if name in _STATIC:
+            return _reply(200, rendering.static(name), _STATIC[name])
+        if not (gather := pages.PAGES.get((request.method, name))):
+            return html(404, "problem", message="There is no such page.")
+        try:
+            self._upkeep.save()
+            template, values = gather(pages.Asked(query, self._config(), self._unfolded))
+            reply = html(200, template, **values)
+        except HctxError as error:
+            return html(404, "problem", message=str(error))
+        except Exception:
+            logger.exception("A dashboard page failed")
+            return html(500, "problem", message="This page failed. The proxy's log says why.")
+        if wished:
+            reply.headers["set-cookie"] = f"{_LANGUAGE_COOKIE}={language}; Path={DASHBOARD}; Max-Age=31536000"
+        return reply
+
+
+def _spelt_out(unfolded: Unfolded | None) -> dict[str, Any]:
+    if unfolded is None:
+        return {}
+    opening, newest = unfolded.entries(unfolded.opening), unfolded.entries(unfolded.newest)
+    steps = max(unfolded.opening | unfolded.newest) + 1
+    return {"fold": unfolded.fold, "steps": steps, "opening": opening, "newest": newest}
+
+
+def _reply(status: int, text: str, media_type: str) -> http.Response:
+    content = text.encode(errors="replace")
+    return http.Response.make(status, content, {"content-type": f"{media_type}; charset=utf-8"})
+
+
+def _redirect(folder: str, cookie: str = "") -> http.Response:
+    return http.Response.make(303, b"", {"location": folder} | ({"set-cookie": cookie} if cookie else {}))

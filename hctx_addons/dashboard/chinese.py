@@ -1,0 +1,207 @@
+"""The dashboard's words in Simplified Chinese, by their English. A test finds any that are missing."""
+
+CHINESE = {
+    # Around every page
+    "Overview": "概览",
+    "Search": "搜索",
+    "Clients": "客户端",
+    "Storage": "存储",
+    "7 days": "7 天",
+    "30 days": "30 天",
+    "All time": "全部",
+    "Older": "更早",
+    "Unknown": "未知",
+    "Unknown project": "未知项目",
+    "Locked": "已锁定",
+    "This link is not valid": "链接无效",
+    "A link works once, in one browser, until the proxy restarts. For a new one, run:": (
+        "每个链接只能在一个浏览器中使用一次，代理重启后失效。要获取新链接，请运行："
+    ),
+    "Not available": "无法显示",
+    "There is no such page.": "页面不存在。",
+    "This page failed. The proxy's log says why.": "页面出错，原因见代理日志。",
+    # Figures
+    "Estimated net saving": "估算净节省",
+    "Estimated net loss": "估算净亏损",
+    "Estimated saving": "估算节省",
+    "no price is known": "价格未知",
+    "{spent} spent, against {direct}": "花费 {spent}，直连约 {direct}",
+    "Tokens sent": "已发送 token",
+    "an estimated {count} added": "估算多发 {count}",
+    "an estimated {count} avoided": "估算少发 {count}",
+    "Cache hit rate": "缓存命中率",
+    "as the provider reported": "来自服务商的用量数据",
+    "Requests": "请求数",
+    "folds: {folds}, recalls: {recalls}": "折叠 {folds} 次，回查 {recalls} 次",
+    "Fold": "折叠",
+    "Recall": "回查",
+    "Cache miss": "缓存未命中",
+    "With HyperContext": "使用 HyperContext",
+    "Without (estimated)": "直连（估算）",
+    "Context size, in tokens per request": "上下文大小（每次请求的 token 数）",
+    # Overview
+    "No requests in this period": "这段时间内没有请求",
+    "Start your agent through HyperContext, and its requests will show here:": (
+        "通过 HyperContext 启动智能体，它的请求就会显示在这里："
+    ),
+    "Or see what it would have saved on your past sessions:": "也可以先看看过去的会话本可以节省多少：",
+    "Kept out by the sandbox": "沙箱挡在上下文之外",
+    "Kept out by hooks": "钩子挡在上下文之外",
+    "bytes of output, not a saving": "输出的字节数，不等于节省",
+    "Bill by day": "每日账单",
+    "requests with a known price": "仅含价格已知的请求",
+    "in input tokens at full price": "折合为全价输入 token",
+    "Project": "项目",
+    "Client": "客户端",
+    "Conversation": "对话",
+    "Model": "模型",
+    "Steps": "步数",
+    "Folds": "折叠次数",
+    "Savings are net: cache rewrites, recalls and our own tools count against them. They are estimated "
+    "against a client that compacts at its window. A negative saving is a loss.": (
+        "节省为净值，已扣除缓存重写、回查和本工具定义的开销；对照的是在窗口将满时自行压缩的客户端。负数表示亏损。"
+    ),
+    # A conversation
+    "{count} steps": "{count} 步",
+    "Context size": "上下文大小",
+    "tokens in each request": "每次请求的 token 数",
+    "What the model sees now": "模型现在看到的内容",
+    "The original": "原文",
+    "The opening": "开头",
+    "The newest": "最新",
+    "sent unchanged": "原样发送",
+    "Only folded steps are stored. These will show again after the conversation's next request.": (
+        "只有已折叠的步骤会被存储。对话发出下一次请求后，这些步骤会重新显示。"
+    ),
+    "These steps are no longer in the proxy's memory.": "这些步骤已不在代理的内存中。",
+    "steps {first}–{last}": "第 {first}–{last} 步",
+    "Chapter": "章节",
+    "Episode": "片段",
+    "Open the original of {steps}": "展开{steps}的原文",
+    "Working set": "工作集",
+    "The plan and the files under edit, quoted from the steps above.": (
+        "当前计划和正在编辑的文件，摘自以上步骤。"
+    ),
+    "Added after step {number}": "附加在第 {number} 步之后",
+    "Folded text that this step needed again.": "这一步再次用到的已折叠内容。",
+    "Also sent whole, since they hold standing context: steps {numbers}": (
+        "以下步骤含有常驻上下文，也会原样发送：{numbers}"
+    ),
+    "Its summaries and originals are no longer stored.": "它的摘要和原文已不再保存。",
+    "Our note to the model, before the first summary": "第一条摘要之前给模型的说明",
+    # Originals
+    "Step {number}": "第 {number} 步",
+    "User": "用户",
+    "Assistant": "助手",
+    "Call": "调用",
+    "Result": "结果",
+    "thinking": "思考",
+    "failed": "失败",
+    "media": "附件",
+    "Open": "展开",
+    "An image from the conversation": "对话中的图片",
+    "A file of type {type}. hctx export or hctx decompress saves it.": (
+        "{type} 类型的文件，可用 hctx export 或 hctx decompress 保存。"
+    ),
+    "From the first line": "从第一行看起",
+    "From line {number}": "从第 {number} 行继续",
+    "{count} characters": "{count} 个字符",
+    "{count} more characters; hctx decompress prints them": "另有 {count} 个字符，可用 hctx decompress 查看",
+    "This reference is not stored. It may have been purged, or have expired.": (
+        "找不到这个引用，它可能已被清除或已过期。"
+    ),
+    # Search
+    "An error, a name, a few words": "报错、名称或几个关键词",
+    "Not found as spelt, so similar words were taken: {words}": "没有完全匹配，已改用相近的词：{words}",
+    "Stored output": "已存储的输出",
+    "Folded history": "已折叠的历史",
+    "No matches.": "没有匹配结果。",
+    "Searches folded history, stored output and indexed files, in every project.": (
+        "搜索所有项目中已折叠的历史、已存储的输出和已索引的文件。"
+    ),
+    # Clients
+    "Folding is on, with the profile {profile}.": "折叠已开启，档位为 {profile}。",
+    "Folding is off.": "折叠已关闭。",
+    "last seen {when}": "最近请求 {when}",
+    "Provider": "服务商",
+    "Sent folded": "折叠后发送",
+    "Errors": "错误",
+    "{count} not folded: {reason}": "{count} 次未折叠：{reason}",
+    "No client has sent a request in this period.": "这段时间内没有客户端发出请求。",
+    "Other requests were not folded because their conversation was still short, or a fold would not yet "
+    "have paid.": "其余请求未折叠，是因为对话还很短，或折叠暂时还不划算。",
+    "Attach a client": "接入客户端",
+    "the request has no decompress tool": "请求中没有 decompress 工具",
+    "Normal for title requests and restricted sub-agents. If it is every request, start the client with "
+    "hctx launch, which gives it the tool.": (
+        "生成标题的请求和受限的子智能体出现这种情况是正常的。如果所有请求都是如此，请用 hctx launch 启动客户端。"
+    ),
+    "compression.enabled is false": "compression.enabled 为 false",
+    "To fold again: hctx config set compression.enabled true": (
+        "重新开启：hctx config set compression.enabled true"
+    ),
+    "the provider holds the history": "历史记录由服务商保存",
+    "The client sends only its newest message, so there is nothing to fold.": (
+        "客户端只发送最新消息，无可折叠。"
+    ),
+    "the request is signed over its body": "请求体带有签名",
+    "A changed body would be refused. The sandbox tools still work.": (
+        "改动请求体会被拒绝。沙箱工具仍然可用。"
+    ),
+    "the format is not one that we know": "无法识别的格式",
+    "It was relayed untouched.": "已原样转发。",
+    "the provider refused the folded request": "服务商拒绝了折叠后的请求",
+    "The original was sent instead, and folding will be tried again.": "已改发原始请求，稍后会再次尝试折叠。",
+    "the index could not be used": "索引不可用",
+    "Check the free disk space, and the proxy's log.": "请检查磁盘剩余空间和代理日志。",
+    "folding is paused (hctx resume)": "折叠已暂停（hctx resume）",
+    "a fault in hctx (see the log)": "hctx 内部错误（见日志）",
+    # Storage
+    "On disk": "磁盘占用",
+    "compressed, with the search index": "已压缩，含搜索索引",
+    "Texts are kept for": "文本保留期",
+    "{count} days": "{count} 天",
+    "after their last use": "自最后一次使用起",
+    "Last used": "最近使用",
+    "Texts": "文本数",
+    "Size": "大小",
+    "Session": "会话",
+    "Purge": "清除",
+    "Purge…": "清除…",
+    "Purge what has not been used for this many days:": "清除超过以下天数未使用的内容：",
+    "Sizes are before compression. A text that two sessions share counts in both.": (
+        "大小按压缩前计算。两个会话共用的文本会分别计入。"
+    ),
+    "Choose a project, a session or a number of days.": "请选择项目、会话或天数。",
+    "Not used for {count} days": "超过 {count} 天未使用",
+    "Delete {texts} stored texts and the figures of {requests} requests?": (
+        "删除 {texts} 条已存储的文本和 {requests} 次请求的统计？"
+    ),
+    "This cannot be undone. What another session still needs stays. A conversation that goes on is folded "
+    "anew from its client's own history.": (
+        "此操作无法撤销。其他会话仍需要的内容会保留。继续进行的对话会根据客户端自己的历史重新折叠。"
+    ),
+    "Delete for good": "永久删除",
+    "Cancel": "取消",
+    "Deleted {texts} stored texts and the figures of {requests} requests.": (
+        "已删除 {texts} 条文本和 {requests} 次请求的统计。"
+    ),
+    "{count} texts stay, since another session or a newer conversation needs them.": (
+        "另有 {count} 条文本因其他会话或较新的对话仍需要而保留。"
+    ),
+    "Another process was reading the index, so its files may still hold deleted text. Purge again to "
+    "clear it.": "有其他进程正在读取索引，文件中可能仍残留已删除的文本。请再清除一次。",
+    # Replay
+    "Replay": "回放",
+    "What HyperContext would have saved": "HyperContext 本可以节省多少",
+    "conversations: {conversations}, requests: {requests}": "{conversations} 个对话，{requests} 次请求",
+    "As recorded": "实际记录",
+    "Money": "金额",
+    "Peak context": "上下文峰值",
+    "Compactions": "压缩次数",
+    "These are estimates, at list prices. No model ran: the agent is assumed to take the same steps, and to "
+    "open a reference on {rates} of folded requests. Output, cache rewrites and our own tools are counted.": (
+        "以上为按标价计算的估算。没有运行任何模型：假定智能体执行相同的步骤，"
+        "并分别在 {rates} 的折叠请求中回查一次。已计入输出、缓存重写和本工具定义的开销。"
+    ),
+}

@@ -1,0 +1,147 @@
+"""What each page shows. A page is a function from what was asked to a template and its values."""
+
+import time
+from collections.abc import Callable
+from datetime import date, datetime, timedelta
+from typing import Any, NamedTuple
+
+from hctx_addons.dashboard import originals
+from hctx_addons.readback.folds import stored_fold
+from hctx_addons.readback.unfolded import UnfoldedSteps
+from hctx_addons.wire.view import NOTE
+from hctx_core import HctxError
+from hctx_core.clients import CLIENTS
+from hctx_core.config import Config
+from hctx_core.index import activity, erasure, ledger
+from hctx_core.search import Scope, search
+
+type Page = tuple[str, dict[str, Any]]
+
+_ROWS = 50
+_HITS = 30
+
+
+class Asked(NamedTuple):
+    query: dict[str, str]
+    config: Config
+    unfolded: UnfoldedSteps
+
+    def number(self, name: str, default: int) -> int:
+        text = self.query.get(name, "")
+        return int(text) if text.isdecimal() and len(text) < 12 else default
+
+    def period(self) -> tuple[int, float]:
+        """How many days, today included, and when they began. 0 days is all time."""
+        days = min(self.number("days", 30), 3650)
+        first = datetime.combine(date.today() - timedelta(days=days - 1), datetime.min.time())
+        return days, first.timestamp() if days else 0
+
+    def paged[Row](self, rows: list[Row]) -> dict[str, Any]:
+        skip = self.number("skip", 0)
+        return {"rows": rows[skip : skip + _ROWS], "later": skip + _ROWS if skip + _ROWS < len(rows) else 0}
+
+
+def overview(asked: Asked) -> Page:
+    (days, since), project = asked.period(), asked.query.get("project")
+    return "overview", {
+        "days": days,
+        "totals": ledger.totals(since, project),
+        "sandbox": ledger.kept_out(since, project, by_hooks=False),
+        "hooks": ledger.kept_out(since, project, by_hooks=True),
+        "by_day": ledger.totals_by("day", since, project),
+        "by_project": ledger.totals_by("project", since, project),
+        "by_client": ledger.totals_by("client", since, project),
+        **asked.paged(activity.conversations(since, project)),
+    }
+
+
+def conversation(asked: Asked) -> Page:
+    found = activity.one_conversation(asked.query.get("id", ""))
+    unfolded = asked.unfolded.of(found.id)
+    ref = unfolded.fold if unfolded else found.fold
+    fold = stored_fold(ref)
+    return "conversation", {
+        "conversation": found,
+        "points": activity.timeline(found.id),
+        "fold": fold,
+        "pinned": [step + 1 for step in fold.pinned] if fold else [],
+        "expired": bool(ref and not fold),
+        "note": fold and NOTE.format(tool=fold.tool),
+        "in_memory": unfolded is not None,
+    }
+
+
+def unfolded_steps(asked: Asked) -> Page:
+    if not (unfolded := asked.unfolded.of(asked.query.get("id", ""))):
+        raise HctxError("These steps are no longer in the proxy's memory.")
+    steps = unfolded.opening if "opening" in asked.query else unfolded.newest
+    return "unfolded", {"entries": unfolded.entries(steps)}
+
+
+def original(asked: Asked) -> Page:
+    """A page of its own, or just its content for a click that opens it in place."""
+    opened = originals.opened(asked.query.get("id", ""), asked.number("line", 1))
+    return "opened" if "inline" in asked.query else "original", opened
+
+
+def searching(asked: Asked) -> Page:
+    text = asked.query.get("q", "").strip()
+    return "search", {"text": text, "hits": search(text, Scope(None), _HITS) if text else []}
+
+
+def clients(asked: Asked) -> Page:
+    (days, since), config = asked.period(), asked.config
+    routes: dict[str, list[activity.Route]] = {}
+    for route in activity.routes(since):
+        routes.setdefault(route.client, []).append(route)
+    return "clients", {
+        "days": days,
+        "routes": routes,
+        "reasons": activity.reasons_by_client(since),
+        "unseen": [client for client in CLIENTS if client.recipe and client.id not in routes],
+        "folding": config["compression.enabled"] and not config["compression.paused"] and config["profile"],
+    }
+
+
+def storage(asked: Asked, erased: erasure.Erased | None = None) -> Page:
+    sessions = erasure.stored_sessions()
+    projects: dict[str, list[erasure.Stored]] = {}
+    for stored in sessions:
+        projects.setdefault(stored.project, []).append(stored)
+    return "storage", {
+        "erased": erased,
+        "on_disk": erasure.size_on_disk(),
+        "retention": asked.config["memory.retentionDays"],
+        "projects": projects,
+        **asked.paged([stored for stored in sessions if stored.session]),
+    }
+
+
+def confirm_purge(asked: Asked) -> Page:
+    return "purge", {"extent": erasure.extent_of(_choice(asked))}
+
+
+def purge(asked: Asked) -> Page:
+    return storage(asked, erasure.erase(_choice(asked)))
+
+
+def _choice(asked: Asked) -> erasure.Choice:
+    days = asked.number("older", 0)
+    before = max(0, time.time() - days * 86_400) if days else None
+    choice = erasure.Choice(asked.query.get("project"), asked.query.get("session"), before)
+    if choice == erasure.Choice() or ("older" in asked.query and not days):
+        raise HctxError("Choose a project, a session or a number of days.")
+    return choice
+
+
+PAGES: dict[tuple[str, str], Callable[[Asked], Page]] = {
+    ("GET", ""): overview,
+    ("GET", "conversation"): conversation,
+    ("GET", "unfolded"): unfolded_steps,
+    ("GET", "ref"): original,
+    ("GET", "search"): searching,
+    ("GET", "clients"): clients,
+    ("GET", "storage"): storage,
+    ("GET", "purge"): confirm_purge,
+    ("POST", "purge"): purge,
+}

@@ -1,0 +1,15 @@
+// Fills a <details> from the proxy when it is first opened. The proxy has escaped all stored text.
+document.addEventListener(
+  "toggle",
+  async ({ target }) => {
+    const source = target.dataset.source;
+    if (!target.open || !source) return;
+    const reply = await fetch(source).catch(() => null);
+    if (!reply) return; // its plain link stays
+    const page = new DOMParser().parseFromString(await reply.text(), "text/html");
+    const content = reply.ok ? page.body : page.querySelector("main");
+    target.lastElementChild.replaceChildren(...content.childNodes);
+    if (reply.ok) delete target.dataset.source;
+  },
+  true, // "toggle" does not bubble
+);

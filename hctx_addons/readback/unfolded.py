@@ -1,0 +1,57 @@
+"""The steps that are sent as they are: a conversation's opening, and its newest.
+
+The index holds only what was folded. These stay in the proxy's memory, as the bytes that the client sent.
+"""
+
+from typing import Any, NamedTuple
+
+from hctx_addons.fold.archive import Archive
+from hctx_addons.fold.step import make_step
+from hctx_addons.readback.entries import entries_under, whole
+from hctx_addons.rewrite.outgoing import Outgoing
+from hctx_addons.wire.base import Wire
+from hctx_addons.wire.body import load
+
+MOST_BYTES = 16_000_000  # for all conversations together; those longest idle go first
+
+
+class Unfolded(NamedTuple):
+    wire: Wire
+    fold: str | None  # what stands between the opening and the newest steps
+    opening: dict[int, list[bytes]]  # each step's messages, by its number from 0
+    newest: dict[int, list[bytes]]
+    size: int
+
+    def entries(self, steps: dict[int, list[bytes]]) -> list[dict[str, Any]]:
+        archive = Archive()
+        made = [make_step(at, map(self.wire.read, map(load, items))) for at, items in steps.items()]
+        find = archive.originals.__getitem__
+        return list(whole(entries_under(archive.episode(made), find), find)) if made else []
+
+
+class UnfoldedSteps:
+    def __init__(self) -> None:
+        self._latest: dict[str, Unfolded] = {}
+
+    def of(self, conversation: str) -> Unfolded | None:
+        return self._latest.get(conversation)
+
+    def keep(self, outgoing: Outgoing) -> None:
+        history, head, items = outgoing.history, outgoing.head, outgoing.request.body.items
+        assert history and head
+        fold, bounds = outgoing.form.fold if outgoing.form else None, [0, *history.starts]
+
+        def copied(steps: range) -> dict[int, list[bytes]]:
+            # Copies, since a view would keep the whole request alive.
+            return {at: list(map(bytes, items[bounds[at + 1] : bounds[at + 2]])) for at in steps}
+
+        opening = copied(range(-1, fold.first if fold else 0))
+        newest = copied(range(fold.cut if fold else 0, history.length))
+        size = sum(len(item) for step in (opening | newest).values() for item in step)
+        self._latest.pop(head.conversation, None)
+        if size <= MOST_BYTES:
+            ref = head.fold_ref if fold else None
+            self._latest[head.conversation] = Unfolded(outgoing.request.wire, ref, opening, newest, size)
+        held = sum(each.size for each in self._latest.values())
+        while held > MOST_BYTES or len(self._latest) > 200:
+            held -= self._latest.pop(next(iter(self._latest))).size
