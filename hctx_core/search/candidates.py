@@ -11,6 +11,7 @@ from hctx_core.search.scope import Matcher, any_of
 # rarest words choose the chunks; where every word is common, the newest chunks with all of them are ranked.
 _SCORED_CHUNKS = 4000
 _SCORED_IF_ALL_COMMON = 1000
+_SPARE = 11  # more chunks are read than shown, since their lines may change the order
 
 
 def fuse(rankings: Iterable[tuple[float, list[int]]], steepness: float) -> list[int]:
@@ -22,19 +23,22 @@ def fuse(rankings: Iterable[tuple[float, list[int]]], steepness: float) -> list[
     return sorted(scores, key=lambda chunk_id: -scores[chunk_id])
 
 
-def candidates(query: Query, matcher: Matcher, most: int) -> list[int]:
+def candidates(query: Query, matcher: Matcher, wanted: int) -> list[int]:
     words = sorted(query.words, key=lambda word: word.chunk_count)
     if not words:
         return []
+    most = wanted + max(_SPARE, wanted // 2)
     totals = accumulate(word.chunk_count for word in words)
     rare = [word for word, total in zip(words, totals, strict=True) if total <= _SCORED_CHUNKS]
     scored = max(_SCORED_CHUNKS if rare else _SCORED_IF_ALL_COMMON, most)
 
-    with_any = matcher.best(_any_word(rare), most, scored) if rare else []
     with_all = []
     if len(words) > 1:
         with_all = matcher.best(" AND ".join(any_of(word.terms) for word in words), most, scored)
-    if len(rare) < len(words) and len({*with_any, *with_all}) < most:
+    # A longer question often has a word that its answer lacks. Half of a two-word one is only a last resort.
+    settled = len(words) == 2 and len(with_all) >= wanted
+    with_any = matcher.best(_any_word(rare), most, scored) if rare and not settled else []
+    if len(rare) < len(words) and len({*with_any, *with_all}) < most and not settled:
         with_any += [found for found in matcher.best(_any_word(words), most, scored) if found not in with_any]
     rankings = [(1.0, with_any), (1.0, with_all)]
 

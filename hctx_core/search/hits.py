@@ -23,7 +23,6 @@ from hctx_core.search.terms import Terms
 DEFAULT_LIMIT = 5
 HIGHEST_LIMIT = 1000
 _SNIPPET_BYTES = (650, 450, 300, 200)  # by rank; the last is for all the rest
-_EXTRA_CANDIDATES = 11
 _DAY = 86_400  # being found counts as use, for retention, but is noted no more often than this
 
 _CHUNK = """SELECT original_id, ref, size, start, "end", line, heading, is_code, last_used
@@ -60,7 +59,7 @@ def search(
     with database.atomic():  # one view of the index, whatever is deleted meanwhile
         matcher = Matcher(scope)
         query = read_query(text, matcher)
-        found = candidates(query, matcher, limit + max(_EXTRA_CANDIDATES, limit // 2))
+        found = candidates(query, matcher, limit)
         readings = {chunk_id: _read(chunk_id, query) for chunk_id in found}
         by_lines = sorted(found, key=lambda chunk_id: -readings[chunk_id].passage.score)
         chosen: dict[tuple[bytes, ...], _Reading] = {}

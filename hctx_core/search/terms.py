@@ -6,6 +6,7 @@ SQLite removes a chunk by being given its terms again, so a change here needs a 
 import re
 import threading
 import unicodedata
+from functools import lru_cache
 from operator import add
 
 import Stemmer  # type: ignore[import-not-found]
@@ -24,6 +25,7 @@ _SEPARATORS = bytes(byte if byte > 127 or chr(byte).isalnum() or byte == 95 else
 _per_thread = threading.local()
 
 
+@lru_cache(_CACHED_WORDS // 2)
 def stem(spelling: str) -> str:
     # Porter's algorithm is frozen, unlike its successor. A stemmer must stay in one thread.
     if not hasattr(_per_thread, "stemmer"):
@@ -44,6 +46,8 @@ def is_word(spelling: str) -> bool:
 
 def spellings(text: str) -> list[str]:
     """`getUserName 数据库` gives get, user, name, getusername, 数据, 据库 and 库."""
+    if text.isascii() and text.isidentifier():
+        return _parts_and_whole(text)
     found: list[str] = []
     for cjk, word in _RUNS.findall(unicodedata.normalize("NFKC", text)):
         found += [*map(add, cjk, cjk[1:]), cjk[-1]] if cjk else _parts_and_whole(word)
@@ -82,9 +86,9 @@ class Terms(dict[bytes, str]):
             found = [word[:LONGEST_WORD].decode()]
         else:
             found = spellings(word.decode(errors="replace"))
-        stemmable = [spelling for spelling in found if len(spelling) > 2]
+        stemmable = found if word.isascii() else [spelling for spelling in found if len(spelling) > 2]
         if self._collect_words:
-            self.words.update(filter(is_word, stemmable))
+            self.words.update(stemmable)
         terms = " ".join(map(stem, found) if stemmable else found)
         if len(self) > _CACHED_WORDS:
             self.clear()

@@ -8,20 +8,22 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from hctx_core.index.database import database
-from hctx_core.search.terms import stem
+from hctx_core.search.terms import is_word, stem
 
 _MOST_EXAMINED = 2000
 
 
 def add(words: Iterable[str]) -> None:
-    database.cursor().executemany("INSERT OR IGNORE INTO word (spelling) VALUES (?)", zip(sorted(words)))
+    database.cursor().executemany(
+        "INSERT OR IGNORE INTO word (spelling) VALUES (?)", zip(sorted(filter(is_word, words)))
+    )
 
 
 def drop_unused(words: Iterable[str]) -> None:
     database.cursor().executemany(
         """DELETE FROM word WHERE spelling = ?
            AND NOT EXISTS (SELECT 1 FROM chunk_terms WHERE chunk_terms MATCH ?)""",
-        ((word, f'"{stem(word)}"') for word in words),
+        ((word, f'"{stem(word)}"') for word in words if is_word(word)),
     )
 
 

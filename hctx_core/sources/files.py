@@ -56,10 +56,13 @@ def read_as_utf_8(path: Path, largest: int = LARGEST_FILE) -> bytes:
         raise UnfitFile(path, "not a regular file")
     if status.st_size > largest:
         raise UnfitFile(path, f"over {largest // 10**6} MB")
-    if (encoding := encoding_of(path.read_bytes())) is None:
+    raw = path.read_bytes()
+    if (encoding := encoding_of(raw)) is None:
         raise UnfitFile(path, "binary")
+    newline = "" if b"\n" in raw else None  # a carriage return ends lines only where nothing else does
+    del raw
     # Read again in parts, so that a big file is in memory only once at a time.
-    with path.open(encoding=encoding, errors="replace", newline="") as file, BytesIO() as content:
+    with path.open(encoding=encoding, errors="replace", newline=newline) as file, BytesIO() as content:
         content.writelines(part.encode() for part in iter(lambda: file.read(1 << 20), ""))
         return content.getvalue()
 

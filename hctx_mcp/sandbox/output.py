@@ -101,7 +101,7 @@ class Output:
         if isinstance(self.content, bytes):
             return digest(self.content.decode(), budget, source)
         with self.content.open(encoding="utf-8", newline="") as file:
-            found = digest_lines(lines_of(iter(lambda: file.read(1 << 20), "")), budget, source)
+            found = digest_lines(lines_of(iter(lambda: file.read(1 << 17), "")), budget, source)
         return replace(found, size=self.size)
 
     def _telling_words(self) -> list[str]:

@@ -70,6 +70,12 @@ async def test_files_as_windows_saves_them(agent, project, encoding):
     )
 
 
+async def test_carriage_returns_alone_end_lines(agent, project):
+    (project / "old.txt").write_bytes(b"first needle\rsecond\r")
+    await agent("ctx_index", path="old.txt")
+    assert (await agent("ctx_search", queries=["needle"])).endswith("\n1: first needle\n2: second")
+
+
 async def test_a_search_sees_files_as_they_are_now(agent, project):
     for name in ("a.txt", "twin.txt"):
         (project / name).write_text("port is 1111")
