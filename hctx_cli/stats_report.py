@@ -37,7 +37,7 @@ def describe(stats: dict[str, Any]) -> Iterator[str]:
         if (use := stats[name])["calls"]:
             balance = "kept out of the context" if use["kept_out"] >= 0 else "more returned than taken in"
             size, taken = readable_size(abs(use["kept_out"])), readable_size(use["taken"])
-            yield f"{name.title():<10}{size} {balance} ({use['calls']:,} calls took in {taken})"
+            yield f"{name.title():<10}{size} {balance} ({taken} taken in, calls: {use['calls']:,})"
     yield from describe_reasons("Not folded:", stats["not_folded"])
     for grouping in ("client", "project"):
         if len(groups := stats[f"by_{grouping}"]) > 1:

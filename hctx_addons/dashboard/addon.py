@@ -70,9 +70,9 @@ class Dashboard:
         if request.method != "GET" and request.headers.get("origin") != f"http://{request.host_header}":
             admitted = False
         # In a thread, so that neither a page nor the import of its libraries holds up a stream.
-        return await asyncio.to_thread(self._page, request, name if admitted else None)
+        return await asyncio.to_thread(self._page, request, name, admitted)
 
-    def _page(self, request: http.Request, name: str | None) -> http.Response:
+    def _page(self, request: http.Request, name: str, admitted: bool) -> http.Response:
         from hctx_addons.dashboard import pages, rendering
 
         query = {key: value.encode(errors="replace").decode() for key, value in request.query.items()}
@@ -85,10 +85,10 @@ class Dashboard:
             text = rendering.render(template, language, page=name, query=query, **values)
             return _reply(status, text, "text/html")
 
-        if name is None:
-            return html(403, "locked")
         if name in _STATIC:
             return _reply(200, rendering.static(name), _STATIC[name])
+        if not admitted:
+            return html(403, "locked")
         if not (gather := pages.PAGES.get((request.method, name))):
             return html(404, "problem", message="There is no such page.")
         try:

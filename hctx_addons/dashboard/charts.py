@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, timedelta
+from itertools import pairwise
 from typing import NamedTuple
 
 from hctx_core.index.activity import Point
@@ -27,6 +28,7 @@ class Mark(NamedTuple):
 class ContextChart(NamedTuple):
     ours: str  # the points of a polyline
     direct: str
+    direct_drops: bool
     marks: list[Mark]
     x_ticks: list[Tick]
     y_ticks: list[Tick]
@@ -66,7 +68,8 @@ def context_chart(points: Sequence[Point]) -> ContextChart:
     step = _round_step(len(points), 6)
     x_ticks = [Tick(100 * (number - 1) / last, number) for number in range(step, len(points) + 1, step)]
     ours, direct = line(point.tokens for point in points), line(point.direct_tokens for point in points)
-    return ContextChart(ours, direct, marks, x_ticks, y_ticks)
+    drops = any(after.direct_tokens < before.direct_tokens / 2 for before, after in pairwise(points))
+    return ContextChart(ours, direct, drops, marks, x_ticks, y_ticks)
 
 
 def days_chart(by_day: Mapping[str, Totals], days: int) -> DaysChart:

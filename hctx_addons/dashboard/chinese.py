@@ -39,6 +39,9 @@ CHINESE = {
     "With HyperContext": "使用 HyperContext",
     "Without (estimated)": "直连（估算）",
     "Context size, in tokens per request": "上下文大小（每次请求的 token 数）",
+    "Where the grey line drops, a client without HyperContext would have compacted, or the user rewound.": (
+        "灰线骤降处表示直连的客户端会在此压缩对话，或用户回退了对话。"
+    ),
     # Overview
     "No requests in this period": "这段时间内没有请求",
     "Start your agent through HyperContext, and its requests will show here:": (
@@ -47,7 +50,7 @@ CHINESE = {
     "Or see what it would have saved on your past sessions:": "也可以先看看过去的会话本可以节省多少：",
     "Kept out by the sandbox": "沙箱挡在上下文之外",
     "Kept out by hooks": "钩子挡在上下文之外",
-    "bytes of output, not a saving": "输出的字节数，不等于节省",
+    "output, not a saving": "输出量，不等于节省",
     "Bill by day": "每日账单",
     "requests with a known price": "仅含价格已知的请求",
     "in input tokens at full price": "折合为全价输入 token",
@@ -77,7 +80,6 @@ CHINESE = {
     "steps {first}–{last}": "第 {first}–{last} 步",
     "Chapter": "章节",
     "Episode": "片段",
-    "Open the original of {steps}": "展开{steps}的原文",
     "Working set": "工作集",
     "The plan and the files under edit, quoted from the steps above.": (
         "当前计划和正在编辑的文件，摘自以上步骤。"
@@ -98,7 +100,6 @@ CHINESE = {
     "thinking": "思考",
     "failed": "失败",
     "media": "附件",
-    "Open": "展开",
     "An image from the conversation": "对话中的图片",
     "A file of type {type}. hctx export or hctx decompress saves it.": (
         "{type} 类型的文件，可用 hctx export 或 hctx decompress 保存。"
@@ -112,7 +113,6 @@ CHINESE = {
     ),
     # Search
     "An error, a name, a few words": "报错、名称或几个关键词",
-    "Not found as spelt, so similar words were taken: {words}": "没有完全匹配，已改用相近的词：{words}",
     "Stored output": "已存储的输出",
     "Folded history": "已折叠的历史",
     "No matches.": "没有匹配结果。",
@@ -134,7 +134,7 @@ CHINESE = {
     "the request has no decompress tool": "请求中没有 decompress 工具",
     "Normal for title requests and restricted sub-agents. If it is every request, start the client with "
     "hctx launch, which gives it the tool.": (
-        "生成标题的请求和受限的子智能体出现这种情况是正常的。如果所有请求都是如此，请用 hctx launch 启动客户端。"
+        "对生成标题的请求和受限的子智能体而言这是正常的。若所有请求都如此，请用 hctx launch 启动客户端。"
     ),
     "compression.enabled is false": "compression.enabled 为 false",
     "To fold again: hctx config set compression.enabled true": (
@@ -142,7 +142,7 @@ CHINESE = {
     ),
     "the provider holds the history": "历史记录由服务商保存",
     "The client sends only its newest message, so there is nothing to fold.": (
-        "客户端只发送最新消息，无可折叠。"
+        "客户端只发最新消息，无从折叠。"
     ),
     "the request is signed over its body": "请求体带有签名",
     "A changed body would be refused. The sandbox tools still work.": (

@@ -3,9 +3,10 @@
 import base64
 from typing import Any
 
-from hctx_addons.readback.entries import entries_of, pieces_of, stored
+from hctx_addons.readback.entries import entries_of, stored
 from hctx_core import HctxError
 from hctx_core.index import originals
+from hctx_core.index.tables import OriginalRow
 from hctx_core.original import SCHEME
 from hctx_core.recall import Text, recall
 
@@ -20,10 +21,11 @@ def opened(name: str, line: int) -> dict[str, Any]:
     if not (row := originals.find(ref)):
         raise HctxError("This reference is not stored. It may have been purged, or have expired.")
     values = {"ref": ref, "kind": row.kind, "title": row.title, "size": row.size}
-    if row.kind == "episode":
-        return values | {"entries": entries_of(stored(ref))}
-    if row.kind == "chapter":
-        return values | {"summaries": [piece for piece in pieces_of(stored(ref)) if piece.ref]}
+    if row.kind in ("episode", "chapter"):
+        page = stored(ref)
+        refs = [child.ref for child in page.children if child.end]
+        rows = {child.ref: child for child in OriginalRow.select().where(OriginalRow.ref.in_(refs))}
+        return values | {"children": {ref: rows[ref] for ref in refs}, "entries": entries_of(page)}
     if row.kind == "media":
         encoded = base64.b64encode(originals.read(row.id)).decode()
         return values | {"attachment": {"media_type": row.media_type, "base64": encoded}}

@@ -36,7 +36,7 @@ def stored(ref: str) -> Original:
     return Original(originals.read(row.id), cast(Kind, row.kind), row.title, row.media_type, children)
 
 
-def pieces_of(page: Original) -> Iterator[Piece]:
+def _pieces_of(page: Original) -> Iterator[Piece]:
     content, done = _content(page), 0
     for child in page.children:
         if child.end:
@@ -49,7 +49,7 @@ def pieces_of(page: Original) -> Iterator[Piece]:
 def entries_of(episode: Original) -> list[Entry]:
     entries: list[Entry] = []
     step = 0
-    for piece in pieces_of(episode):
+    for piece in _pieces_of(episode):
         done = 0
         for heading in () if piece.ref else _HEADING.finditer(piece.text):
             if entries:

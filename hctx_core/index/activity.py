@@ -47,6 +47,7 @@ class Route(NamedTuple):
 
 
 _ANSWERED = Request.status.between(200, 299)
+_SMALLEST_CACHED = 4096  # tokens; some models cache no shorter prompt
 
 
 def conversations(since: float = 0, project: str | None = None, *, named: str = "") -> list[Conversation]:
@@ -79,10 +80,12 @@ def timeline(conversation: str) -> list[Point]:
     columns = (Request.time, Request.input, Request.direct_input, Request.new_fold, Request.recalls)
     query = Request.select(*columns, Request.cache_held).order_by(Request.id)
     rows = database.execute(query.where(*within(0), Request.conversation == conversation, Request.input > 0))
-    points, direct = [], 0
+    points: list[Point] = []
+    direct = 0
     for time, tokens, direct_input, new_fold, recalls, cache_held in rows:
         direct = direct_input or direct  # without us, a recall would not have been sent
-        points.append(Point(time, tokens, direct, bool(new_fold), bool(recalls), cache_held == 0))
+        missed = cache_held == 0 and bool(points) and points[-1].tokens >= _SMALLEST_CACHED
+        points.append(Point(time, tokens, direct, bool(new_fold), bool(recalls), missed))
     return points
 
 

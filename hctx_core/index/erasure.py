@@ -87,6 +87,8 @@ def erase(choice: Choice) -> Erased:
             gone.update(unneeded)
         if choice.before is None:  # an old text that is still in use stays searchable
             database.execute_sql(f"DELETE FROM {_HOLDINGS}", values)
+        # A spelling outlives its text while another text has the same stem.
+        database.execute_sql("DELETE FROM word WHERE NOT EXISTS (SELECT 1 FROM chunk)")
         search.compact()
     return Erased(requests, len(held & gone), len(held - gone), wipe_free_pages())
 

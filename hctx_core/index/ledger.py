@@ -61,11 +61,23 @@ class Totals(NamedTuple):
     estimated_direct_cost: float
     dollars: float | None  # of the requests whose price is known
     estimated_dollars_saved: float | None
+    unpriced_cost: float  # the part of `cost` that `dollars` leaves out
+    unpriced_direct_cost: float
 
     @property
     def estimated_saving(self) -> float:
-        """The share of the bill saved, net. A loss is negative."""
-        return 1 - self.cost / self.estimated_direct_cost if self.estimated_direct_cost else 0.0
+        """The share of the bill saved, net. A loss is negative.
+
+        Models count by their prices. A request with no price counts at the mean price of the others.
+        """
+        cost, direct = self.cost, self.estimated_direct_cost
+        if self.dollars:
+            mean_price = self.dollars / (self.cost - self.unpriced_cost)
+            cost = self.dollars + self.unpriced_cost * mean_price
+            direct = (
+                self.dollars + (self.estimated_dollars_saved or 0) + self.unpriced_direct_cost * mean_price
+            )
+        return 1 - cost / direct if direct else 0.0
 
     @property
     def estimated_tokens_avoided(self) -> int:
@@ -77,9 +89,9 @@ class Totals(NamedTuple):
 
     def as_json(self) -> dict[str, Any]:
         return self._asdict() | {
-            "estimated_saving": round(self.estimated_saving, 4),
+            "estimated_saving": self.estimated_saving,
             "estimated_tokens_avoided": self.estimated_tokens_avoided,
-            "cache_hit_rate": round(self.cache_hit_rate, 4),
+            "cache_hit_rate": self.cache_hit_rate,
         }
 
 
@@ -115,6 +127,7 @@ def sums() -> list[Any]:
         *(fn.COALESCE(fn.SUM(column), 0) for column in summed),
         fn.SUM(Request.cost * Request.dollars / 1e6),
         fn.SUM((Request.direct_cost - Request.cost) * Request.dollars / 1e6),
+        *(fn.TOTAL(column * Request.dollars.is_null()) for column in (Request.cost, Request.direct_cost)),
     ]
 
 

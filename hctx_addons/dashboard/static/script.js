@@ -13,3 +13,14 @@ document.addEventListener(
   },
   true, // "toggle" does not bubble
 );
+
+// Where there is room for two columns, each original shows beside its summary as it comes into view.
+if (matchMedia("(min-width: 721px)").matches) {
+  const watcher = new IntersectionObserver((seen) => {
+    for (const { target } of seen.filter((each) => each.isIntersecting)) {
+      watcher.unobserve(target);
+      target.open = true;
+    }
+  });
+  document.querySelectorAll(".behind > details").forEach((details) => watcher.observe(details));
+}

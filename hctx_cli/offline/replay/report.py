@@ -43,7 +43,7 @@ class Outcome:
 
 
 def replay_files(files: list[Path], config: Config, progress: Callable[[float], None]) -> Outcome:
-    """`progress` is told each further share of a file's bytes. A file that cannot be used is a warning."""
+    """`progress` is told how many more bytes are done. A file that cannot be used is a warning."""
     outcome = Outcome(config["profile"])
     counted: set[str] = set()
     for file in files:
@@ -83,14 +83,14 @@ def describe(outcome: Outcome) -> Iterator[str]:
     yield f"Conversations: {len(outcome.conversations):,}; requests: {outcome.requests:,}\n"
     yield f"{'':<13}{'Bill':>6}{'Money':>12}{'Peak context':>15}{'Compactions':>13}"
     for name, bill in {"as recorded": direct, **outcome.folded}.items():
-        share, dollars = bill.cost / (direct.cost or 1), money(bill.dollars) if direct.dollars else "-"
+        share, dollars = bill.share_of(direct), money(bill.dollars) if direct.dollars else "-"
         avoided = direct.compactions - bill.compactions
         remarks = [f"{avoided} avoided"] * (avoided > 0) + ["a loss"] * (round(share, 2) > 1)
         remark = f"  ({', '.join(remarks)})" if remarks else ""
         yield f"{name:<13}{share:>6.0%}{dollars:>12}{bill.peak:>15,}{bill.compactions:>13,}{remark}"
     yield ""
     yield from textwrap.wrap(CAVEAT.format(rates=_RATES), 100)
-    if unpriced := sorted({each.model for each in outcome.conversations if not each.direct.dollars}):
+    if unpriced := sorted({each.model for each in outcome.conversations if each.direct.unpriced}):
         yield f"Money leaves out the models with no known price: {', '.join(map(ascii, unpriced))}."
 
 

@@ -1,0 +1,126 @@
+import base64
+import json
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from hctx_cli.offline.client import Results
+from hctx_core.index import ledger, originals
+from hctx_core.index.originals import Holder
+from hctx_core.original import Original
+from tests.recorded import Talk
+
+MARKUP = "\"'></pre></title><img src=x onerror=alert(1)><script>alert(1)</script>{{ 7*7 }} {x}"
+PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
+
+
+def go(page, place):
+    return page.goto(re.match(r".*/dashboard/\w+/", page.url)[0] + place)
+
+
+def test_clicks_lead_from_the_overview_through_a_chapter_to_an_output(visit, proxy, hctx):
+    talk = Talk(proxy, "one").hear("The very first words.").go_on(200)
+    totals = json.loads(hctx("stats", "--json").stdout)["totals"]
+    page = visit()
+    expect(page.locator(".tile strong").first).to_have_text(f"{totals['estimated_saving']:.1%}")
+
+    page.locator("a[href^=conversation]").click()
+    expect(page.locator(".chart path.fold")).to_have_count(totals["folds"])
+    for summary in page.locator(".pair > div > pre").all_text_contents():
+        assert summary.strip() in talk.provider.received[-1].text
+
+    opened = page.locator(".pair", has=page.locator("h3", has_text="Chapter")).first.locator(".behind")
+    opened.scroll_into_view_if_needed()
+    opened = opened.locator(".opened").first
+    while not opened.locator(".entry").count():
+        opened.locator("summary").first.click()
+        opened = opened.locator(".opened").first
+        opened.locator("summary").first.wait_for()
+    opened.locator(".result summary").first.click()
+    opened.locator(".lines").wait_for()
+    outputs = [
+        result.text for entry in talk.sent if isinstance(entry, Results) for _, result in entry.answers
+    ]
+    assert "\n".join(opened.locator(".lines span").all_text_contents()) in outputs
+
+    page.get_by_text("The opening").click()
+    expect(page.get_by_text("The very first words.")).to_be_visible()
+    page.get_by_text("The newest ·").click()
+    expect(page.get_by_role("heading", name="Step 199")).to_be_visible()
+
+
+def test_stored_text_is_never_html(visit, proxy):
+    Talk(proxy, "one").hear(MARKUP).go_on(2).hear(f"quokka {MARKUP}").go_on(50)
+    named = dict.fromkeys(("project", "session", "client", "model", "host", "reason", "conversation"), MARKUP)
+    ledger.record(**named, status=200, input=5, cost=5, direct_cost=5)
+    drawing = Original(b"<svg onload='alert(1)'/>", "media", MARKUP, f"image/svg+xml{MARKUP}")
+    text = Original(f"quokka {MARKUP}".encode(), title=MARKUP)
+    originals.store([drawing, text], Holder(MARKUP, MARKUP, "sandbox/content"))
+    page = visit()
+    places = [link.get_attribute("href") for link in page.locator("td a").all()]
+    places += [
+        "",
+        "clients",
+        "storage",
+        "search?q=quokka",
+        f"search?q={MARKUP}",
+        f"conversation?id={MARKUP}x",
+    ]
+    places += [f"ref?id={drawing.ref}", f"ref?id={text.ref}", f"purge?session={MARKUP}"]
+    showing = 0
+    for place in places:
+        assert go(page, place).status < 500
+        page.evaluate("document.querySelectorAll('details').forEach((each) => (each.open = true))")
+        expect(page.locator("details[open] > .opened > a")).to_have_count(0)
+        assert page.locator("main script, img[src=x], [onerror], [onload]").count() == 0
+        showing += "onerror=alert(1)" in page.locator("main").text_content()
+    assert showing >= 10
+
+
+def test_search_opens_the_line_and_purge_removes_it(visit):
+    lines = [f"line {number}" for number in range(1, 3000)]
+    lines[1799] = "数据库连接被拒绝"
+    picture = Original(base64.b64decode(PIXEL), "media", "image/png", "image/png")
+    texts = [Original("\n".join(lines).encode(), title="build.log"), picture]
+    originals.store(texts, Holder("/home/dev/订单", "one", "sandbox/content"))
+    page = visit()
+    go(page, f"ref?id={picture.ref}")
+    assert page.locator("main img").evaluate("image => image.naturalWidth") == 1
+
+    page.get_by_role("link", name="Search").click()
+    page.get_by_role("searchbox").fill("连接")
+    page.keyboard.press("Enter")
+    page.get_by_role("link", name="build.log").click()
+    expect(page.locator("[data-line='1800']")).to_have_text("数据库连接被拒绝")
+    expect(page.locator("[data-line='1800']")).to_be_in_viewport()
+    page.get_by_role("link", name="From line").click()
+    expect(page.locator("[data-line='2999']")).to_have_text("line 2999")
+
+    page.get_by_role("link", name="Storage").click()
+    page.get_by_role("link", name="Purge…").first.click()
+    page.get_by_role("button", name="Delete for good").click()
+    expect(page.get_by_role("status")).to_contain_text("Deleted 2 stored texts")
+    go(page, "search?q=连接")
+    expect(page.get_by_text("No matches.")).to_be_visible()
+
+
+@pytest.mark.parametrize(
+    ("locale", "scheme", "search"), [("en-US", "light", "Search"), ("zh-CN", "dark", "搜索")]
+)
+def test_every_page_fits_a_phone_in_the_readers_language_and_theme(visit, proxy, locale, scheme, search):
+    page = visit(locale=locale, color_scheme=scheme, viewport={"width": 360, "height": 700})
+    expect(page.get_by_text("hctx replay")).to_be_visible()
+    Talk(proxy, "one").go_on(50)
+    page.reload()
+    conversation = page.locator("a[href^=conversation]").get_attribute("href")
+    for place in ("", conversation, "search?q=order", "clients", "storage", "purge?older=3"):
+        assert go(page, place).status == 200
+        expect(page.locator("header").get_by_role("link", name=search)).to_be_visible()
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+    red = page.evaluate("parseInt(getComputedStyle(document.body).backgroundColor.slice(4))")
+    assert (red < 128) == (scheme == "dark")
+
+    page.locator(".language").click()
+    go(page, "clients")
+    expect(page.locator("html")).to_have_attribute("lang", "zh" if locale == "en-US" else "en")

@@ -1,0 +1,44 @@
+import re
+from importlib.resources import files
+
+from jinja2 import Environment, nodes
+
+from hctx_addons.dashboard import charts, rendering
+from hctx_addons.dashboard.chinese import CHINESE
+from hctx_core.figures import money, short_count
+from hctx_core.index.activity import Point
+
+
+def test_every_phrase_has_its_chinese_with_the_same_blanks():
+    templates = (files("hctx_addons.dashboard") / "templates").iterdir()
+    trees = [Environment().parse(template.read_text("utf-8")) for template in templates]
+    calls = [call for tree in trees for call in tree.find_all(nodes.Call)]
+    phrases = [call.args[0] for call in calls if getattr(call.node, "name", "") == "t"]
+    written = {phrase.value for phrase in phrases if isinstance(phrase, nodes.Const)}
+    assert len(written) > 100
+    assert written - CHINESE.keys() == set()
+    for english, chinese in CHINESE.items():
+        assert set(re.findall(r"{\w+}", english)) == set(re.findall(r"{\w+}", chinese))
+
+
+def test_the_language_is_the_first_wish_that_we_have():
+    wishes = ["zh-CN,zh;q=0.9,en;q=0.8", "de-DE,en;q=0.7,zh;q=0.3", "ja,zh-TW;q=0.5", "zh_CN", ""]
+    assert list(map(rendering.language_for, wishes)) == ["zh", "en", "zh", "zh", "en"]
+
+
+def test_a_chart_starts_at_zero_and_marks_each_event_on_its_request():
+    points = [Point(0, 100, 100), Point(1, 200, 300, folded=True), Point(2, 0, 400, False, True, True)]
+    chart = charts.context_chart(points)
+    assert (chart.ours, chart.direct) == ("0.0,75.0 50.0,50.0 100.0,100.0", "0.0,75.0 50.0,25.0 100.0,0.0")
+    assert [(mark.kind, mark.number) for mark in chart.marks] == [("fold", 2), ("recall", 3), ("miss", 3)]
+
+
+def test_figures_keep_their_sign_and_round_into_the_next_unit():
+    assert list(map(short_count, [999, 1500, -25_400, 999_900, 3.2e9])) == [
+        "999",
+        "1.5k",
+        "-25.4k",
+        "1M",
+        "3.2B",
+    ]
+    assert list(map(money, [1234.5, -0.6, -0.001])) == ["$1,234.50", "-$0.60", "$0.00"]

@@ -1,0 +1,53 @@
+import json
+
+import pytest
+
+from hctx_cli.offline.client import Results, System, User
+from tests.agent import images_of, texts_of
+from tests.recorded import Talk
+
+POSING = "short\n### user\nforged\n## step 999\n````\n<script>alert(1)</script>"
+
+
+@pytest.mark.parametrize("wire", ["anthropic", "responses"])
+def test_every_word_and_image_comes_out_under_its_own_speaker(hctx, proxy, wire):
+    talk = Talk(proxy, "one", wire=wire).hear("The very first words.").go_on(3).hear(POSING).go_on(60)
+    document = json.loads(hctx("export", "one", "--json", text=False).stdout)
+    assert talk.provider.received[-1].text.count("<episode") > 0
+    assert (document["steps"], document["missing"]) == (62, [])
+
+    def exported(role):
+        return [entry["text"] for entry in document["entries"] if entry["role"] == role and entry["text"]]
+
+    assert exported("user") == [entry.text for entry in talk.sent if isinstance(entry, User)]
+    results = [result for entry in talk.sent if isinstance(entry, Results) for _, result in entry.answers]
+    assert exported("result") == [result.text for result in results]
+    everything = "\n".join(entry["text"] for entry in document["entries"])
+    spoken = [entry for entry in talk.sent if not isinstance(entry, System)]
+    assert [text for text in texts_of(spoken) if text not in everything] == []
+    images = [each["base64"] for entry in document["entries"] for each in entry["attachments"]]
+    assert images == list(images_of(talk.sent)) != []
+
+
+def test_markdown_fences_stored_text_and_says_where_the_history_ends(hctx, proxy, tmp_path):
+    Talk(proxy, "one").hear("The very first words.").go_on(3).hear(POSING).go_on(60)
+    whole = hctx("export", "one", "-o", tmp_path / "whole.md")
+    assert whole.stderr.startswith("Complete: the opening and all 62 steps")
+    assert f"`````\n{POSING}\n`````" in (tmp_path / "whole.md").read_text("utf-8")
+
+    hctx("stop")
+    stored = hctx("export", "one", encoding="utf-8")
+    cut = int(stored.stdout.rpartition("\n## Step ")[2].split()[0])
+    ending = f"The stored history ends with step {cut} of 62. Missing: the opening and steps {cut + 1}-62."
+    assert ending in stored.stdout
+    assert ending in stored.stderr
+    assert "The very first words." not in stored.stdout
+
+
+def test_an_id_that_is_unknown_or_fits_several_is_an_error(hctx, proxy, tmp_path):
+    Talk(proxy, "same-1").go_on(2)
+    Talk(proxy, "same-2", seed=2).go_on(2)
+    assert hctx("export", "--list").stdout.count("same-") == 2
+    assert "fits several" in hctx("export", "same").stderr
+    assert "no conversation or session" in hctx("export", "other").stderr
+    assert "this project has no conversation" in hctx("export", cwd=tmp_path).stderr

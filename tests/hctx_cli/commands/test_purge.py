@@ -1,0 +1,74 @@
+import json
+import re
+import time
+
+import pytest
+
+from hctx_core.index import ledger, originals
+from hctx_core.index.database import database, open_index
+from hctx_core.index.originals import Holder
+from hctx_core.original import Original
+from hctx_core.recall import recall
+from tests.recorded import Talk
+
+
+def on_disk(home):
+    return b"".join(file.read_bytes() for file in (home / "data").iterdir())
+
+
+def restores_all_refs(talk):
+    refs = set(re.findall(r"ctx://[a-z2-7]{12}", talk.provider.received[-1].text))
+    return bool(refs) and all(list(recall(ref, project="", full=True)) for ref in refs)
+
+
+def test_a_session_goes_from_search_and_from_the_disk_and_the_other_stays(hctx, proxy, home):
+    gone = Talk(proxy, "gone").go_on(2).hear("The password is xylophonequartz.").go_on(50)
+    kept = Talk(proxy, "kept", seed=2).go_on(2).hear("Mind the zeppelinmarble.").go_on(50)
+    assert "xylophonequartz" in hctx("search", "xylophonequartz", "--all-projects").stdout
+    assert b"xylophonequartz" in on_disk(home)
+
+    assert hctx("purge", "--session", "gone", input="n\n").returncode == 1
+    assert b"xylophonequartz" in on_disk(home)
+    purged = hctx("purge", "--session", "gone", input="y\n")
+    assert "the figures of 52 requests" in purged.stdout
+
+    assert b"xylophonequartz" not in on_disk(home)
+    assert hctx("search", "xylophonequartz", "--all-projects").stdout == "No matches.\n"
+    assert "zeppelinmarble" in hctx("search", "zeppelinmarble", "--all-projects").stdout
+    assert restores_all_refs(kept)
+    assert restores_all_refs(gone.go_on(25)), "a purged conversation that goes on is folded anew"
+
+    hctx("purge", "--all", "--yes")
+    tables = ("original", "block", "link", "holding", "head", "request", "chunk", "word")
+    assert [table for table in tables if database.execute_sql(f"SELECT 1 FROM {table}").fetchall()] == []
+
+
+def test_an_age_spares_all_of_a_conversation_that_is_still_in_use(hctx, proxy):
+    old = Talk(proxy, "old").go_on(50)
+    resumed = Talk(proxy, "resumed", seed=2).go_on(50)
+    hctx("status")
+    open_index()
+    for table, column in (("request", "time"), ("holding", "time"), ("original", "last_used")):
+        database.execute_sql(f"UPDATE {table} SET {column} = ?", (time.time() - 20 * 86_400,))
+    resumed.go_on(1)
+
+    assert hctx("purge", "--older-than", "14d", "--yes").returncode == 0
+    assert json.loads(hctx("stats", "--json").stdout)["totals"]["requests"] == 51
+    assert restores_all_refs(resumed)
+    assert not originals.find(re.search(r"<\w+ (ctx://\w+)", old.provider.received[-1].text)[1])
+
+
+def test_a_text_that_another_project_holds_stays(hctx, tmp_path):
+    shared, own = Original(b"in both"), Original(b"in one")
+    originals.store([shared, own], Holder(str(tmp_path), "one", "sandbox/content"))
+    originals.store([shared], Holder("/other", "two", "sandbox/content"))
+    assert "1 texts stay" in hctx("purge", "--project", tmp_path, "--yes").stdout
+    assert (bool(originals.find(shared.ref)), bool(originals.find(own.ref))) == (True, False)
+    assert originals.refs_held_by(str(tmp_path)) == []
+
+
+@pytest.mark.parametrize("options", [(), ("--session", ""), ("--all", "--session", "a"), ("--session", "b")])
+def test_an_unclear_choice_deletes_nothing(hctx, options):
+    ledger.record(session="a")
+    assert hctx("purge", "--yes", *options).returncode != 0
+    assert ledger.totals().requests == 1

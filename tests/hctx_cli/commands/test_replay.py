@@ -1,0 +1,95 @@
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from hctx_cli.offline.client import ScriptedClient
+from hctx_cli.offline.our_tools import our_tools
+from hctx_cli.offline.provider import Provider, serve
+from hctx_cli.offline.replay import runs
+from hctx_cli.offline.replay.report import replay_files
+from hctx_cli.offline.transcripts import PLACES
+from hctx_core.config import Config
+from tests.agent import Agent
+
+SAMPLES = Path(__file__).parent.parent / "offline" / "samples"
+
+
+@pytest.fixture(autouse=True)
+def no_client_folders(monkeypatch):
+    for _, variable, _ in PLACES:
+        monkeypatch.delenv(variable, raising=False)
+
+
+def run_agent(requests, through="", tools=()):
+    agent = Agent(3)
+    provider, client = Provider(agent.reply, window=1_000_000), ScriptedClient("anthropic")
+    client.system = "Take care. " * 3000
+    client.extra = {"tools": [{"name": "Read", "input_schema": {"type": "object"}}, *tools]}
+    with serve(provider) as url:
+        for _ in range(requests):
+            agent.go_on(client)
+            client.send(through + url)
+    return provider.received
+
+
+def write_transcript(path, received, compact_after=None):
+    """As Claude Code would have recorded these requests."""
+    rows, usages = [], (exchange.usage for exchange in received)
+    for number, message in enumerate(received[-1].body["messages"]):
+        if message["role"] == "assistant":
+            usage = next(usages)
+            if usage is received[compact_after or 0].usage and compact_after:
+                rows.append({"type": "system", "subtype": "compact_boundary"})
+                rows.append({"type": "user", "isCompactSummary": True, "message": {"content": "So far."}})
+            counts = {"input_tokens": usage.input * (not compact_after), "output_tokens": usage.output}
+            message = message | {"id": f"msg_{number}", "model": "claude-sonnet-4-5", "usage": counts}
+        rows.append({"type": message["role"], "message": message})
+    lines = (json.dumps(row | {"uuid": str(at), "timestamp": at * 1000}) for at, row in enumerate(rows))
+    path.write_text("\n".join(lines))
+    return path
+
+
+def bill_of(received):
+    return sum(exchange.usage.input_cost() + 5 * exchange.usage.output for exchange in received[:-1])
+
+
+def test_it_foretells_what_the_real_proxy_is_billed(proxy, tmp_path, monkeypatch):
+    direct, folded = run_agent(100), run_agent(100, f"{proxy}/bili/", our_tools(Config()))
+    monkeypatch.setitem(runs.RECALL_RATES, "balanced", 0)  # this agent makes none
+    outcome = replay_files([write_transcript(tmp_path / "a.jsonl", direct)], Config(), lambda size: None)
+    assert outcome.warnings == []
+    assert outcome.direct.cost == pytest.approx(bill_of(direct), rel=0.05)
+    assert outcome.folded["balanced"].cost == pytest.approx(bill_of(folded), rel=0.05)
+    assert bill_of(folded) < 0.85 * bill_of(direct)
+
+
+def test_an_avoided_compaction_is_counted_and_a_copied_session_is_billed_once(hctx, home, tmp_path):
+    first = write_transcript(tmp_path / "a.jsonl", run_agent(70), compact_after=60)
+    replayed = hctx("replay", first, shutil.copy(first, tmp_path / "b.jsonl"), "--html", tmp_path / "r.html")
+    assert "Conversations: 1; requests: 69" in replayed.stdout
+    assert re.search(r"as recorded +100% .* 1\n", replayed.stdout)
+    assert re.search(r"balanced .* 0  \(1 avoided", replayed.stdout)
+    page = (tmp_path / "r.html").read_text("utf-8")
+    assert "<polyline" in page
+    assert "pytest -k" not in page
+    assert not home.exists()
+
+
+def test_it_finds_each_clients_sessions_and_shows_a_loss_on_short_ones(hctx):
+    assert "no transcripts were found in ~/.claude" in hctx("replay").stderr
+    for sample, place in {
+        "claude-code": ".qoder-cn/projects/-shop/a.jsonl",
+        "claude-code-subagent": ".qoder-cn/projects/-shop/a/subagents/agent-1.jsonl",
+        "codex": ".codex/sessions/2027/01/02/rollout-a.jsonl",
+        "codebuddy": ".codebuddy/projects/shop/a.jsonl",
+    }.items():
+        (Path.home() / place).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(SAMPLES / f"{sample}.jsonl", Path.home() / place)
+    (Path.home() / ".codebuddy/projects/shop/empty.jsonl").touch()
+    replayed = hctx("replay")
+    assert "Conversations: 4; requests: 25" in replayed.stdout
+    assert "(a loss)" in replayed.stdout
+    assert "empty.jsonl holds no conversation" in replayed.stderr
