@@ -8,6 +8,7 @@ from hctx_addons.base_url import BaseUrl
 from hctx_addons.caller import Callers
 from hctx_addons.chaining import Chaining
 from hctx_addons.control import Control
+from hctx_addons.dashboard.addon import Dashboard
 from hctx_addons.folding import Folding
 from hctx_addons.guard import Guard
 from hctx_addons.interception import Interception
@@ -23,7 +24,7 @@ from hctx_core.proxy_record import ProxyRecord
 
 def all_addons(config: Callable[[], Config], record: ProxyRecord) -> list[object]:
     rewriter = Rewriter()
-    upkeep = Upkeep(config, rewriter.conversations)
+    upkeep = Upkeep(config, rewriter)
     launches = Launches()
     interception = Interception(config, launches)
     return [
@@ -37,6 +38,7 @@ def all_addons(config: Callable[[], Config], record: ProxyRecord) -> list[object
         tlsconfig.TlsConfig(),
         disable_h2c.DisableH2C(),
         errorcheck.ErrorCheck(),
+        Dashboard(config, record, upkeep),
         Control(record, upkeep, launches),
         interception,
         BaseUrl(),

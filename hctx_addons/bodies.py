@@ -2,6 +2,7 @@
 
 import sys
 import zlib
+from collections.abc import Callable
 
 import brotli
 
@@ -13,31 +14,45 @@ else:
 MOST_BYTES = 128 * 2**20  # four times what any provider takes
 
 
-def decoded(content: bytes, encoding: str) -> bytes:
-    """Raises ValueError unless we know the encoding. A body that breaks off gives its start."""
-    try:
+class Decoder:
+    """Raises ValueError for an encoding that we do not know, and for a body that is damaged or too large."""
+
+    def __init__(self, encoding: str) -> None:
+        self._left = MOST_BYTES
+        self._decode: Callable[[bytes, int], bytes]
         match encoding.strip().lower():
             case "" | "identity":
-                plain = content
+                self._decode = lambda chunk, _: chunk
             case "gzip" | "deflate":
-                plain = zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(content, MOST_BYTES + 1)
+                self._decode = zlib.decompressobj(zlib.MAX_WBITS | 32).decompress
             case "br":
-                plain = brotli.Decompressor().process(content, output_buffer_limit=MOST_BYTES + 1)
+                stream = brotli.Decompressor()
+                self._decode = lambda chunk, most: stream.process(chunk, output_buffer_limit=most)
             case "zstd":
-                plain = _frames(content)
+                self._frame, self._decode = zstd.ZstdDecompressor(), self._frames
             case _:
                 raise ValueError("the body's content encoding is not one that we know")
-    except (zlib.error, brotli.error, zstd.ZstdError):
-        raise ValueError("the body does not match its content encoding") from None
-    if len(plain) > MOST_BYTES:
-        raise ValueError(f"the body is larger than {MOST_BYTES >> 20} MB")
-    return plain
+
+    def feed(self, chunk: bytes) -> bytes:
+        try:
+            plain = self._decode(chunk, self._left + 1) if chunk else b""
+        except (zlib.error, brotli.error, zstd.ZstdError):
+            raise ValueError("the body does not match its content encoding") from None
+        self._left -= len(plain)
+        if self._left < 0:
+            raise ValueError(f"the body is larger than {MOST_BYTES >> 20} MB")
+        return plain
+
+    def _frames(self, chunk: bytes, most: int) -> bytes:
+        plain = bytearray()
+        while chunk and len(plain) < most:
+            plain += self._frame.decompress(chunk, most - len(plain))
+            chunk = self._frame.unused_data
+            if self._frame.eof:
+                self._frame = zstd.ZstdDecompressor()
+        return bytes(plain)
 
 
-def _frames(content: bytes) -> bytes:
-    plain = bytearray()
-    while content and len(plain) <= MOST_BYTES:
-        frame = zstd.ZstdDecompressor()
-        plain += frame.decompress(content, MOST_BYTES + 1 - len(plain))
-        content = frame.unused_data
-    return bytes(plain)
+def decoded(content: bytes, encoding: str) -> bytes:
+    """A body that breaks off gives its start."""
+    return Decoder(encoding).feed(content)

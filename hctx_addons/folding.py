@@ -1,9 +1,9 @@
-"""Folds model requests, steps down to plainer forms if one is refused, and counts what each cost."""
+"""Folds model requests, answers calls to our tools, and counts what each request cost."""
 
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from email.utils import parsedate_to_datetime
 
 from mitmproxy import http
@@ -11,57 +11,24 @@ from mitmproxy import http
 from hctx_addons import bodies, streams
 from hctx_addons.base_url import wire_hint
 from hctx_addons.caller import caller_of
+from hctx_addons.passage import Passage
 from hctx_addons.rewrite import accounting
+from hctx_addons.rewrite.outgoing import Outgoing
 from hctx_addons.rewrite.request import ModelRequest
-from hctx_addons.rewrite.rewriter import UNKNOWN_FORMAT, Outgoing, Rewriter
+from hctx_addons.rewrite.rewriter import UNKNOWN_FORMAT, Rewriter
+from hctx_addons.streams import Sequel
 from hctx_addons.upkeep import Upkeep
 from hctx_addons.wire import endpoint_at
-from hctx_addons.wire.replies import usage_in
 from hctx_core.config import Config
 
 logger = logging.getLogger(__name__)
 
 _PASSAGE = "hctx.passage"
-_REFUSALS = (400, 422)
 
 
-class Passage:
-    """A model request on its way through, and its reply on the way back."""
-
-    def __init__(self, flow: http.HTTPFlow, outgoing: Outgoing) -> None:
-        self.flow, self.outgoing, self.first_form = flow, outgoing, outgoing.form
-        self.reply = bytearray()
-        self._as_sent = flow.request.raw_content, flow.request.headers.copy()
-        self._plainer: Iterator[None] = outgoing.plainer_forms()
-        self._first_refusal: http.Response | None = None
-
-    def apply(self) -> None:
-        request = self.flow.request
-        request.raw_content, request.headers = self._as_sent[0], self._as_sent[1].copy()
-        if self.outgoing.content is not None:
-            request.content = self.outgoing.content  # in the client's own content encoding
-
-    def step_down(self) -> bool:
-        """True if the request was refused and now holds a plainer form."""
-        refusal = self.flow.response
-        if not refusal or refusal.status_code not in _REFUSALS:
-            return False
-        self._first_refusal = self._first_refusal or refusal
-        try:
-            if next(self._plainer, False) is False:
-                # "Too long" would make the client drop its history, and hide what was really wrong.
-                self.flow.response = self._first_refusal if self.outgoing.outgrew_window() else refusal
-                return False
-        except Exception:
-            logger.exception("A plainer form could not be made")
-            self.outgoing.form = self.outgoing.content = None
-        self.apply()
-        return True
-
-    def listen(self, chunk: bytes) -> bytes:
-        if len(self.reply) < bodies.MOST_BYTES:
-            self.reply += chunk
-        return chunk
+def outgoing_of(flow: http.HTTPFlow) -> Outgoing | None:
+    passage: Passage | None = flow.metadata.get(_PASSAGE)
+    return passage.outgoing if passage else None
 
 
 class Folding:
@@ -70,7 +37,7 @@ class Folding:
 
     async def request(self, flow: http.HTTPFlow) -> None:
         request = flow.request
-        if flow.response or request.method != "POST" or _PASSAGE in flow.metadata:
+        if flow.response or request.stream or request.method != "POST":
             return
         origin, caller = f"{request.scheme}://{request.host}", caller_of(flow)
         endpoint = endpoint_at(request.path, wire_hint(flow))
@@ -79,64 +46,78 @@ class Folding:
                 raise ValueError(UNKNOWN_FORMAT)
             content = bodies.decoded(request.raw_content or b"", request.headers.get("content-encoding", ""))
         except ValueError as error:
-            reason = caller.untouched or str(error)
-            self._upkeep.record(
-                {
-                    "host": origin,
-                    "reason": reason,
-                    "client": caller.client,
-                    "project": caller.project,
-                    "session": caller.session,
-                }
-            )
+            self._upkeep.record(accounting.bare_row(caller, origin, caller.untouched or str(error)))
             return
         asked = ModelRequest(
             *endpoint, origin, request.path.partition("?")[0], content, caller, _time_of(request)
         )
         # In a thread, so that one conversation's fold never holds up another's stream.
         outgoing = await asyncio.to_thread(self._rewriter.prepare, asked, self._config())
-        passage = flow.metadata[_PASSAGE] = Passage(flow, outgoing)
-        if outgoing.form:
-            passage.apply()
-            streams.resend_if(flow, passage.step_down)
+        flow.metadata[_PASSAGE] = Passage(flow, outgoing)
+        streams.watch(flow)
 
     def responseheaders(self, flow: http.HTTPFlow) -> None:
         assert flow.response
         passage: Passage | None = flow.metadata.get(_PASSAGE)
         if passage is None:
             flow.response.stream = flow.response.raw_content is None
-        elif not (passage.first_form and flow.response.status_code in _REFUSALS):
-            flow.response.stream = passage.listen
-            if flow.response.status_code < 300:
-                if passage.first_form and passage.first_form != passage.outgoing.form:
-                    passage.outgoing.remember(passage.first_form)
-                self._note(passage.outgoing)
+            return
+        passage.expect(flow.response)
+        if flow.response.status_code < 300:  # the client may go on before the reply has ended
+            passage.outgoing.succeeded()
+            self._rewriter.note(passage.outgoing)
+
+    async def upstream_done(self, sequel: Sequel) -> None:
+        passage: Passage = sequel.flow.metadata[_PASSAGE]
+        sequel.ask_again = passage.step_down()
+        if sequel.ask_again:
+            return
+        self._settle(passage)
+        if passage.joined:
+            await asyncio.to_thread(self._go_on, passage, sequel)
+
+    def _go_on(self, passage: Passage, sequel: Sequel) -> None:
+        """After a reply that could call our tools: ask again with their answers, or finish it."""
+        joined, reply = passage.joined, passage.flow.response
+        assert joined and reply
+        if reply.stream:
+            sequel.more = joined.end_stream()
+        elif passage.stream_begun:
+            sequel.more = joined.fail_stream(reply.status_code, passage.content())
+            return
+        elif reply.status_code < 300:
+            joined.take_whole(passage.content())
+        else:
+            return
+        if joined.goes_on:
+            passage.send(self._rewriter.prepare(passage.next_round(), self._config()))
+            sequel.ask_again = True
+        elif joined.is_ours:
+            if reply.stream:
+                sequel.more += joined.close_stream()
+            else:
+                reply.content = joined.whole()
+            request, client_end = passage.first.request, passage.first.client_end
+            if client_end and (splice := joined.splice(passage.answer)):
+                self._rewriter.splices.add(client_end, *splice, request.project, request.caller.session)
+                self._upkeep.save()
 
     def response(self, flow: http.HTTPFlow) -> None:
-        passage: Passage | None = flow.metadata.pop(_PASSAGE, None)
-        if passage is None or passage.outgoing.request.purpose == "count":
-            return
-        outgoing, reply, usage = passage.outgoing, flow.response, None
-        succeeded = reply is not None and reply.status_code < 300
-        if reply and succeeded:
-            try:
-                content = bodies.decoded(bytes(passage.reply), reply.headers.get("content-encoding", ""))
-                usage = usage_in(outgoing.request.wire, content)
-            except (ValueError, TypeError, AttributeError, RecursionError):
-                logger.warning("The usage in a reply from %s could not be read", outgoing.request.origin)
-        row = accounting.settle(outgoing, usage)
-        if succeeded:
-            self._note(outgoing)
-        self._upkeep.record(row | {"status": reply.status_code if reply else 0})
+        flow.metadata.pop(_PASSAGE, None)  # it holds the bodies, and the flow may live on
 
     def error(self, flow: http.HTTPFlow) -> None:
-        self.response(flow)
+        if passage := flow.metadata.get(_PASSAGE):
+            self._settle(passage)
 
-    def _note(self, outgoing: Outgoing) -> None:
-        if outgoing.head and outgoing.history:
-            self._rewriter.conversations.note(
-                outgoing.history.position(outgoing.history.length), outgoing.head
-            )
+    def _settle(self, passage: Passage) -> None:
+        outgoing, reply = passage.outgoing, passage.flow.response
+        if passage.settled or outgoing.request.purpose == "count":
+            return
+        passage.settled, status = True, reply.status_code if reply else 0
+        row = accounting.settle(outgoing, passage.usage() if 0 < status < 300 else None)
+        if 0 < status < 300:
+            self._rewriter.note(outgoing)
+        self._upkeep.record(row | {"status": status})
 
 
 def _time_of(request: http.Request) -> float:

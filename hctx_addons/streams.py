@@ -1,18 +1,18 @@
-"""The one place that reaches into mitmproxy's HTTP layer, which cannot send a request twice by itself."""
+"""The one place that reaches into mitmproxy's HTTP layer, which by itself asks upstream only once."""
 
-from collections.abc import Callable
+from dataclasses import dataclass
 
 from mitmproxy import http
-from mitmproxy.proxy import events, layer
-from mitmproxy.proxy.layers.http import HttpLayer, HttpStream
-from mitmproxy.proxy.layers.http._events import RequestEndOfMessage, RequestHeaders
+from mitmproxy.proxy import commands, events, layer
+from mitmproxy.proxy.layers.http import HttpLayer, HttpStream, SendHttp
+from mitmproxy.proxy.layers.http._events import RequestData, RequestEndOfMessage, RequestHeaders, ResponseData
 
-_RESEND = "hctx.resend"
+_WATCHED = "hctx.watched"
 
 
-def resend_if(flow: http.HTTPFlow, decide: Callable[[], bool]) -> None:
-    """`decide` sees each reply that was not streamed. If it returns True, the request goes out again."""
-    flow.metadata[_RESEND] = decide
+def watch(flow: http.HTTPFlow) -> None:
+    """Have the hook `upstream_done` called whenever a reply to this flow has arrived in full."""
+    flow.metadata[_WATCHED] = True
 
 
 def names_its_target(flow: http.HTTPFlow) -> bool:
@@ -20,21 +20,50 @@ def names_its_target(flow: http.HTTPFlow) -> bool:
     return bool(getattr(flow.request, "_hctx_absolute", False))
 
 
+@dataclass
+class Sequel:
+    """What an addon wants done after a reply."""
+
+    flow: http.HTTPFlow
+    ask_again: bool = False  # with the flow's request as it is now
+    more: bytes = b""  # for the client's stream, if one has begun
+
+
+@dataclass
+class UpstreamDoneHook(commands.StartHook):
+    sequel: Sequel
+
+
 class ResendingStream(HttpStream):
+    _stream_begun = False
+
     def state_wait_for_request_headers(self, event: RequestHeaders) -> layer.CommandGenerator[None]:
         event.request._hctx_absolute = bool(event.request.host)  # type: ignore[attr-defined]
         yield from super().state_wait_for_request_headers(event)
 
+    def start_response_stream(self) -> layer.CommandGenerator[None]:
+        if not self._stream_begun:
+            yield from super().start_response_stream()
+        self._stream_begun, self.server_state = True, self.state_stream_response_body
+
     def send_response(self, already_streamed: bool = False) -> layer.CommandGenerator[None]:
-        decide = self.flow.metadata.get(_RESEND)
-        if already_streamed or not decide or not decide():
-            yield from super().send_response(already_streamed)
-            return
-        # The request hook runs again first, which lets the upstream connection finish its reply.
-        self.flow.response = None
-        self.server_state = self.state_wait_for_response_headers
-        self.request_body_buf += self.flow.request.raw_content or b""
-        yield from self.state_consume_request_body(RequestEndOfMessage(self.stream_id))
+        sequel = Sequel(self.flow)
+        if _WATCHED in self.flow.metadata:
+            yield UpstreamDoneHook(sequel)
+        if sequel.more and self._stream_begun:
+            yield SendHttp(ResponseData(self.stream_id, sequel.more), self.context.client)
+        if not sequel.ask_again:
+            yield from super().send_response(self._stream_begun)
+        elif not (yield from self.check_killed(True)):
+            yield from self._ask_again()
+
+    def _ask_again(self) -> layer.CommandGenerator[None]:
+        self.flow.response, self.server_state = None, self.state_wait_for_response_headers
+        if (yield from self.make_server_connection()):
+            request, server = self.flow.request, self.context.server
+            yield SendHttp(RequestHeaders(self.stream_id, request, end_stream=False), server)
+            yield SendHttp(RequestData(self.stream_id, request.raw_content or b""), server)
+            yield SendHttp(RequestEndOfMessage(self.stream_id), server)
 
 
 class ResendingLayer(HttpLayer):

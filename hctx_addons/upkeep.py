@@ -7,11 +7,11 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
-from hctx_addons.rewrite.conversations import Conversations
+from hctx_addons.rewrite.rewriter import Rewriter
 from hctx_core import search
 from hctx_core.config import Config
 from hctx_core.index import ledger, retention
-from hctx_core.index.database import database, open_index
+from hctx_core.index.database import database
 
 logger = logging.getLogger(__name__)
 
@@ -21,8 +21,8 @@ _MOST_UNSAVED = 10_000
 
 
 class Upkeep:
-    def __init__(self, config: Callable[[], Config], conversations: Conversations) -> None:
-        self._config, self._conversations = config, conversations
+    def __init__(self, config: Callable[[], Config], rewriter: Rewriter) -> None:
+        self._config, self._rewriter = config, rewriter
         self._rows: deque[dict[str, Any]] = deque()
         self._wanted, self._stopping, self._saving = threading.Event(), threading.Event(), threading.Lock()
         self._thread = threading.Thread(target=self._work, name="upkeep", daemon=True)
@@ -32,6 +32,7 @@ class Upkeep:
 
     def done(self) -> None:
         self._stopping.set()
+        _attempt(self._rewriter.splices.keep_used)
         self.save()
 
     def record(self, row: dict[str, Any]) -> None:
@@ -46,10 +47,7 @@ class Upkeep:
 
     def _save(self) -> None:
         rows = self._rows.copy()
-        if not rows:
-            return
-        open_index()
-        self._conversations.flush()
+        self._rewriter.flush()
         with database.atomic("IMMEDIATE"):
             for row in rows:
                 ledger.record(**row)
@@ -65,6 +63,7 @@ class Upkeep:
             # Not at start: a conversation resumed after a long break is in use again by then.
             if time.monotonic() - expired_at >= _EXPIRE_EVERY:
                 expired_at = time.monotonic()
+                _attempt(self._rewriter.splices.keep_used)
                 _attempt(lambda: retention.expire(self._config()["memory.retentionDays"]))
             self._wanted.wait(_EXPIRE_EVERY)
 

@@ -26,6 +26,11 @@ def whole_number(low: int, high: int) -> Kind:
 
 SWITCH = Kind("true or false", lambda value: type(value) is bool)
 HOST = Kind("a host name or address", lambda value: type(value) is str and value.split() == [value])
+SERVING = one_of("auto", "always", "never")
+PATTERNS = Kind(
+    'a list of patterns, such as ["docs/*.md"]',
+    lambda value: type(value) is list and all(type(pattern) is str and pattern for pattern in value),
+)
 PRICE = Kind("US dollars per million tokens", lambda value: type(value) in (int, float) and 0 <= value < 1e6)
 _DOMAIN = re.compile(r"(?:[a-z0-9-]+\.)+[a-z][a-z0-9-]*")
 _PROXY_URL = re.compile(r"(?:https?|socks4a?|socks5h?)://[\w.:\[\]-]+:\d{1,5}/?")
@@ -49,12 +54,17 @@ SETTINGS: dict[str, tuple[Kind, Any]] = {
     "sandbox.memoryInjection": (one_of("auto", "full", "minimal", "off"), "auto"),
     "sandbox.autoIndexSessionEvents": (SWITCH, True),
     "compression.enabled": (SWITCH, True),
+    "compression.paused": (SWITCH, False),
+    "compression.serveTools": (SERVING, "auto"),
+    "compression.neverFold.tools": (PATTERNS, []),
+    "compression.neverFold.paths": (PATTERNS, []),
     "compression.host": (HOST, "127.0.0.1"),
     "compression.port": (whole_number(1, 65535), 8787),
     "compression.extraHosts": (HOSTS, []),
     "compression.upstreamProxy": (PROXY, ""),
     "memory.retentionDays": (whole_number(1, 36500), 30),
     "memory.searchAllProjects": (SWITCH, False),
+    "clients.*.serveTools": (SERVING, None),
     "clients.*.outputCap": (whole_number(2000, 10_000_000), None),
     "clients.*.route": (one_of("auto", "intercept", "base-url"), None),
     "clients.*.foldSubscription": (SWITCH, None),

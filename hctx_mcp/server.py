@@ -1,7 +1,6 @@
 """The MCP server: lists the tools, and turns their answers and failures into results."""
 
 import inspect
-import sqlite3
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any, cast
@@ -11,9 +10,9 @@ from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
-from peewee import DatabaseError
 
 from hctx_core import SERVER_NAME, VERSION, HctxError
+from hctx_core.index.database import INDEX_ERRORS
 from hctx_mcp.paging import fitted
 from hctx_mcp.tool import Reply, Tool, text_content
 from hctx_mcp.tools import instructions, offered_tools
@@ -36,10 +35,10 @@ def build_server(workspace: Workspace) -> Server[Any]:
                 raise HctxError(f"There is no tool {call.name}. The tools are: {', '.join(tools)}")
             content, failed, taken = await _run(tools[call.name], call.arguments or {}, workspace)
             if isinstance(content, str):
-                content = fitted(content, workspace)
+                content = await fitted(content, workspace)
         except (HctxError, OSError, ValueError) as error:
             content, failed, taken = [text_content(str(error)[:_LONGEST_ERROR])], True, 0
-        except (DatabaseError, sqlite3.Error) as error:
+        except INDEX_ERRORS as error:
             content, failed, taken = [text_content(f"The index cannot be used: {error}")], True, 0
         if call.name in tools:
             returned = sum(len(part.text.encode()) for part in content if part.type == "text")

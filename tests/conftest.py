@@ -35,3 +35,13 @@ def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
+
+
+@pytest.fixture
+def proxy(hctx, free_port):
+    """The real proxy, in a process of its own. Yields its URL."""
+    hctx("config", "set", "compression.port", free_port)
+    started = hctx("start")
+    assert started.returncode == 0, started.stderr
+    yield f"http://127.0.0.1:{free_port}"
+    hctx("stop")

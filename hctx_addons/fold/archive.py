@@ -3,6 +3,7 @@
 import base64
 import binascii
 import json
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -17,6 +18,9 @@ from hctx_core.text import to_bytes
 
 INLINE = 400  # characters; a longer output gets a reference
 _INLINE_WORDS = 4000  # the same for what the user or the model wrote
+_HEADING = re.compile(
+    r"^(?:## step \d|### (?:assistant|user|call:|result))", re.MULTILINE
+)  # could pass for ours
 
 
 class Page:
@@ -105,7 +109,7 @@ class Archive:
                 page.mention(self.output(exchange))
 
     def _write(self, page: Page, text: str, title: str, inline: int) -> None:
-        if len(text) > inline:
+        if len(text) > inline or _HEADING.search(text):
             ref, short = self.text(text, title), digest(text, INLINE, title)
             page.write(f"[{short.describe()}: {ref}]\n{short.quote()}".rstrip("\n"), stands_for=ref)
         elif text:

@@ -3,15 +3,18 @@
 from collections import defaultdict
 
 from hctx_addons.fold import names
+from hctx_addons.fold.accounts import Account, accounts_in
 from hctx_addons.fold.episode import call_line, outline_lines, tagged
 from hctx_addons.fold.exchange import Exchange
 from hctx_addons.fold.paths import resolved, shortened
 from hctx_addons.fold.standing import is_standing_text
 from hctx_addons.fold.step import Step
 from hctx_addons.fold.words import Quoter, one_line, said
+from hctx_core.digest.excerpt import clip
 from hctx_core.text import to_bytes
 
 OUTCOME, OUTCOMES = 200, 4000  # characters for one of the model's conclusions, and for them all
+ACCOUNTS = 12_000  # characters for the summaries that the model wrote; older ones are cut short
 FILES, NAMES = 60, 5000
 NAMED_STEPS = 400  # names come from the newest steps only
 
@@ -20,7 +23,26 @@ def chapter_text(
     ref: str, steps: list[Step], root: str, quoter: Quoter, seen: set[str], words_budget: int
 ) -> str:
     """The user's words may take `words_budget` bytes. Past that, the oldest stay behind the reference."""
-    outcomes, oldest_kept = _outcomes(steps, root), _oldest_within(steps, quoter, words_budget)
+    lines = _words(
+        ref, steps, root, quoter, _outcomes(steps, root, quoter), _oldest_within(steps, quoter, words_budget)
+    )
+    seen = seen | set(names.names_in("\n".join(lines)))
+    return tagged("chapter", ref, steps, root, lines + _files(steps, root, seen, NAMES))
+
+
+def accounted_text(ref: str, steps: list[Step], root: str, quoter: Quoter, account: Account) -> str:
+    """An episode that the model summarised is as brief as a chapter, with that account for its outcome."""
+    lines = [
+        *_words(ref, steps, root, quoter, {}, 0),
+        quoter.account(account),
+        *_files(steps, root, set(), 0),
+    ]
+    return tagged("episode", ref, steps, root, lines)
+
+
+def _words(
+    ref: str, steps: list[Step], root: str, quoter: Quoter, outcomes: dict[int, str], oldest_kept: int
+) -> list[str]:
     lines, left_out = [], 0
     for step in steps:
         lines.append(outcomes.get(step.number, ""))
@@ -34,8 +56,7 @@ def chapter_text(
                 left_out += 1
     if left_out:
         lines.insert(0, f"[The user's first {left_out} messages here are left out for room; {ref} has them.]")
-    seen = seen | set(names.names_in("\n".join(lines)))
-    return tagged("chapter", ref, steps, root, lines + _files(steps, root, seen))
+    return lines
 
 
 def _oldest_within(steps: list[Step], quoter: Quoter, budget: int) -> int:
@@ -47,7 +68,7 @@ def _oldest_within(steps: list[Step], quoter: Quoter, budget: int) -> int:
     return 0
 
 
-def _outcomes(steps: list[Step], root: str) -> dict[int, str]:
+def _outcomes(steps: list[Step], root: str, quoter: Quoter) -> dict[int, str]:
     """How the model ended its turns, as many of the newest as fit."""
     outcomes, budget = {}, OUTCOMES
     for step in reversed(steps):
@@ -56,10 +77,18 @@ def _outcomes(steps: list[Step], root: str) -> dict[int, str]:
             if (budget := budget - len(outcome)) < 0:
                 break
             outcomes[step.number] = outcome
+    budget = ACCOUNTS
+    for account in reversed(accounts_in(steps)):
+        whole = (budget := budget - len(account.text)) >= 0
+        outcomes[account.step] = quoter.account(
+            account if whole else account._replace(text=clip(account.text, OUTCOME))
+        )
+        if budget < -10 * ACCOUNTS:
+            break
     return outcomes
 
 
-def _files(steps: list[Step], root: str, seen: set[str]) -> list[str]:
+def _files(steps: list[Step], root: str, seen: set[str], names_budget: int) -> list[str]:
     changed: dict[str, None] = {}
     by_file: dict[str, list[Exchange]] = defaultdict(list)
     for step in steps:
@@ -81,7 +110,7 @@ def _files(steps: list[Step], root: str, seen: set[str]) -> list[str]:
     exchanges = [
         exchange for path in sorted(by_file, key=lambda path: not path) for exchange in by_file[path]
     ]
-    outlines = names.outlines(exchanges, seen | set(names.names_in("\n".join(listed))), NAMES)
+    outlines = names.outlines(exchanges, seen | set(names.names_in("\n".join(listed))), names_budget)
     lines = (
         [f"[{len(changed) - FILES} files changed earlier are not listed.]"] if len(changed) > FILES else []
     )

@@ -19,11 +19,12 @@ _PRINTS_FILE = re.compile(
     r"|sed -n \S+|(?:head|tail) -n? ?\+?\d+)"
     r" (?P<path>'[^']+'|\"[^\"]+\"|[^\s|;&<>*-][^\s|;&<>*]*)(?P<part> \| (?:sed -n \S+|head -n? ?\d+))?"
 )
-_STRING = r'"(?:[^"\\]|\\.)*"'
-_SCRIPTED_COMMAND = re.compile(rf'\b(?:cmd|command)"?\s*:\s*({_STRING})')
+STRING = r'"(?:[^"\\]|\\.)*"'
+_SCRIPTED_COMMAND = re.compile(rf'\b(?:cmd|command)"?\s*:\s*({STRING})')
 _EXIT = re.compile(
     r'(?:^Exit [cC]ode:?|^(?:Process|Command) exited with code|"exit_code":) ?(-?\d+)', re.MULTILINE
 )
+_RECALL = re.compile("decompress|search_context")
 _ERROR = re.compile(r"<tool_use_error>|Error: |apply_patch verification failed|Script failed")
 
 
@@ -66,7 +67,7 @@ class Exchange:
                 str(words[-1]) if len(words) == 3 and words[1] in ("-c", "-lc") else " ".join(map(str, words))
             )
         # In Codex's code mode the calls stand inside a script.
-        scripted = (_unquote(found) for found in _SCRIPTED_COMMAND.findall(self._script))
+        scripted = (unquoted(found) for found in _SCRIPTED_COMMAND.findall(self._script))
         return ("" if self.path else self._first("command", "cmd")) or "; ".join(scripted)
 
     @property
@@ -97,7 +98,7 @@ class Exchange:
 
     @cached_property
     def failure(self) -> str:
-        """Such as `exit 2`, in the client's word only: what a command prints is no evidence. Empty if it went well."""
+        """Such as `exit 2`, in the client's word only: what a command prints is no evidence."""
         if self.result is None:
             return ""
         text = self.result.text
@@ -114,7 +115,7 @@ class Exchange:
 
     @property
     def is_recall(self) -> bool:
-        return "decompress" in f"{self.call.tool} {self._first('name', 'toolName')} {self._script}"
+        return bool(_RECALL.search(f"{self.call.tool} {self._first('name', 'toolName')} {self._script}"))
 
     @cached_property
     def edits(self) -> list[Edit]:
@@ -122,7 +123,7 @@ class Exchange:
             return edits_in_arguments(self.call.tool, self.path, self.arguments)
         patch = self._first("input", "patch", "patchText") or self.command
         if self._script and "*** Begin Patch\\n" in patch:
-            patch = "\n".join(map(_unquote, re.findall(_STRING, patch)))
+            patch = "\n".join(map(unquoted, re.findall(STRING, patch)))
         return edits_in_patch(patch) if "*** Begin Patch" in patch else []
 
     @cached_property
@@ -136,7 +137,7 @@ class Exchange:
         return None
 
 
-def _unquote(literal: str) -> str:
+def unquoted(literal: str) -> str:
     try:
         return str(json.loads(literal, strict=False))
     except ValueError:

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
 from hctx_addons.fold import names, working_set
+from hctx_addons.fold.accounts import Account, accounts_in
 from hctx_addons.fold.archive import Archive
-from hctx_addons.fold.chapter import chapter_text
+from hctx_addons.fold.chapter import accounted_text, chapter_text
 from hctx_addons.fold.episode import episode_text
 from hctx_addons.fold.files import known_files
 from hctx_addons.fold.history import History
 from hctx_addons.fold.paths import main_folder
+from hctx_addons.fold.pins import pinned_steps
 from hctx_addons.fold.plans import current_plans
 from hctx_addons.fold.rereads import stored_reads
 from hctx_addons.fold.schedule import Terms
@@ -46,11 +49,16 @@ def fold_at(
     sections = [*_open_work(history, cut, terms.room)]
     if carried:
         sections += [_files_heading(writer.root), working_set.quoted(files, carried)]
+    newly_from = before.cut if before else history.first_foldable()
     fold = Fold(
         tuple(summaries),
         "\n".join(["<working-set>", *sections, "</working-set>"]) if sections else "",
         tool,
         thinking_from=history.length if terms.binds_thinking else before.thinking_from if before else 0,
+        pinned=(
+            *(before.pinned if before else ()),
+            *pinned_steps(history, newly_from, cut, terms.never_fold),
+        ),
         shelved=tuple(sorted({piece.path for piece in set(pieces) - set(carried)})),
     )
     return replace(fold, additions=tuple(stored_reads(history, fold, range(cut, history.length))))
@@ -121,10 +129,8 @@ class _SummaryWriter:
     def extended(self, summaries: list[Summary]) -> list[Summary]:
         """Episodes are only ever appended, until they are enough to become a chapter."""
         first = summaries[-1].end if summaries else self.history.first_foldable()
-        count = -(-(self.cut - first) // EPISODE_STEPS)
-        for number in range(1, count + 1):
-            start = summaries[-1].end if summaries else first
-            summaries.append(self._episode(summaries, start, first + (self.cut - first) * number // count))
+        for start, end, account in self._runs(first):
+            summaries.append(self._episode(summaries, start, end, account))
             chapters = sum(summary.is_chapter for summary in summaries)
             old, newest = summaries[chapters:-NEWEST_EPISODES], summaries[-NEWEST_EPISODES:]
             if len(old) > 1 and _size(old) > self.episodes_size:
@@ -134,14 +140,28 @@ class _SummaryWriter:
             summaries[:chapters] = [self._chapter([], summaries[:chapters])]
         return summaries
 
+    def _runs(self, first: int) -> Iterator[tuple[int, int, Account | None]]:
+        """The new episodes. One ends where the model handed in its own account of it."""
+        for account in [*accounts_in(self.history.steps(first, self.history.length)), None]:
+            end = min(self.cut, account.step + 1) if account else self.cut
+            count = -(-(end - first) // EPISODE_STEPS)
+            bounds = [first + (end - first) * number // count for number in range(count)]
+            yield from ((start, stop, account) for start, stop in pairwise([*bounds, end]))
+            first = end
+
     def _context(self, earlier: list[Summary]) -> tuple[Quoter, set[str]]:
         text = "\n".join(summary.text for summary in earlier)
         return Quoter(self.archive, text), self.names_in_view | set(names.names_in(text))
 
-    def _episode(self, earlier: list[Summary], first: int, end: int) -> Summary:
+    def _episode(self, earlier: list[Summary], first: int, end: int, account: Account | None) -> Summary:
         steps, (quoter, seen) = self.history.steps(first, end), self._context(earlier)
         ref = self.archive.episode(steps)
-        text = episode_text(ref, steps, self.root, quoter, self.archive, seen, self.history.size(first, end))
+        if account:
+            text = accounted_text(ref, steps, self.root, quoter, account)
+        else:
+            text = episode_text(
+                ref, steps, self.root, quoter, self.archive, seen, self.history.size(first, end)
+            )
         return Summary(ref, text, first, end, False, " ".join(self.history.result_marks(first, end)))
 
     def _chapter(self, earlier: list[Summary], parts: list[Summary]) -> Summary:

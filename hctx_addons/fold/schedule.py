@@ -7,6 +7,7 @@ We fold when the rent paid since the last fold reaches that price.
 from typing import NamedTuple
 
 from hctx_addons.fold.history import History
+from hctx_addons.fold.pins import NeverFold, pinned_steps
 
 FIVE_MINUTES, HOUR = 300, 3600
 
@@ -32,6 +33,8 @@ class Terms(NamedTuple):
     cheap_room: int  # and should stay below this, where a dearer price tier starts
     thinks_manually: bool = False
     binds_thinking: bool = False
+    paused: bool = False
+    never_fold: NeverFold = NeverFold()
 
 
 class Standing(NamedTuple):
@@ -40,21 +43,20 @@ class Standing(NamedTuple):
     cut: int
     size: int
     carried: int  # what a fold writes anew besides the steps that it keeps, such as the working set
-    rent: float  # paid since the last fold
 
 
 def rent_due(history: History, now: Standing, terms: Terms) -> float:
     """What one more request pays for steps that could be folded."""
-    return _gain(history, now.cut, history.length - terms.kept_steps) * terms.read
+    return _gain(history, now.cut, history.length - terms.kept_steps, terms) * terms.read
 
 
-def next_cut(history: History, now: Standing, terms: Terms) -> int | None:
-    """The step before which to fold, or None to leave the view as it is."""
+def next_cut(history: History, now: Standing, rent: float, terms: Terms) -> int | None:
+    """The step before which to fold, or None. `rent` is what has been paid since the last fold."""
     forced = now.size > terms.room
     cut = _fitting_cut(history, now, terms) if forced else _usual_cut(history, terms)
     if cut <= now.cut or _open_round_is_bound(history, terms):
         return None
-    gain = _gain(history, now.cut, cut)
+    gain = _gain(history, now.cut, cut, terms)
     if forced:
         return cut
     if gain < SMALLEST_GAIN or history.total_size() < SHORT_HISTORY:
@@ -65,13 +67,13 @@ def next_cut(history: History, now: Standing, terms: Terms) -> int | None:
     price = rewritten * (terms.write - terms.read)
     # A fold at the start of a turn costs the model none of the reasoning that it is in the middle of.
     eager = terms.binds_thinking and history.turn_start() == history.length
-    return cut if now.rent >= price * (0.7 if eager else 1.0) else None
+    return cut if rent >= price * (0.7 if eager else 1.0) else None
 
 
-def _gain(history: History, first: int, end: int) -> float:
+def _gain(history: History, first: int, end: int, terms: Terms) -> float:
     if end <= first:
         return 0.0
-    pinned = {entry.steps_through - 1 for entry in history.entries_of(first, end) if entry.opaque}
+    pinned = pinned_steps(history, first, end, terms.never_fold)
     foldable = history.size(first, end) - sum(history.size(step, step + 1) for step in pinned)
     return foldable * (1 - SUMMARY_SHARE)
 
@@ -90,7 +92,7 @@ def _usual_cut(history: History, terms: Terms) -> int:
 def _fitting_cut(history: History, now: Standing, terms: Terms) -> int:
     """Keep as many steps as leave room to go on, and always the newest: the model has not seen it yet."""
     cut = max(now.cut, _usual_cut(history, terms))
-    while cut < history.length - 1 and now.size - _gain(history, now.cut, cut) > terms.room * 0.75:
+    while cut < history.length - 1 and now.size - _gain(history, now.cut, cut, terms) > terms.room * 0.75:
         cut += 1
     return cut
 

@@ -35,6 +35,7 @@ class Fold:
     working_set: str
     tool: str  # how the request that made it spelt `decompress`
     thinking_from: int = 0  # steps before this one are sent without their thinking
+    pinned: tuple[int, ...] = ()  # steps before the cut that are sent whole
     additions: tuple[Addition, ...] = ()
     shelved: tuple[str, ...] = ()  # files of which folded text is known and not in view
 
@@ -78,6 +79,7 @@ def pack(fold: Fold) -> list[Original]:
         "working_set": put(fold.working_set),
         "tool": fold.tool,
         "thinking_from": fold.thinking_from,
+        "pinned": fold.pinned,
         "additions": [addition._replace(text=put(addition.text))._asdict() for addition in fold.additions],
         "shelved": put(json.dumps(fold.shelved)),
     }
@@ -95,6 +97,7 @@ def unpack(ref: str, text_at: Callable[[str], str]) -> Fold:
         text_at(record["working_set"]),
         record["tool"],
         record["thinking_from"],
+        tuple(record["pinned"]),
         tuple(Addition(**fields | {"text": text_at(fields["text"])}) for fields in record["additions"]),
         tuple(json.loads(text_at(record["shelved"]))),
     )

@@ -1,5 +1,6 @@
 """How a summary quotes the user and the model. Only the user's own words ever start a line unmarked."""
 
+from hctx_addons.fold.accounts import Account
 from hctx_addons.fold.archive import Archive
 from hctx_addons.fold.shape import Part
 from hctx_addons.fold.standing import LONG_PASTE, is_standing_text, standing_output
@@ -44,6 +45,13 @@ class Quoter:
         ref, short = self._archive.text(text, "user"), digest(text, _PASTE_END)
         gap = f"[…] [a long paste, shortened here: {short.describe()}, whole at {ref}]\n{short.quote()}\n[…]"
         return f"<user>\n{text[:_PASTE_END]}\n{gap}\n{text[-_PASTE_END:]}\n</user>"
+
+    def account(self, account: Account) -> str:
+        heading, quoted = (
+            f"Your own account, written at step {account.step + 1}",
+            fence(account.text, MODEL_MARK),
+        )
+        return f"{heading}:\n{quoted}" if self._is_new(quoted) else f"{heading}, stands above."
 
     def attachments(self, part: Part) -> str:
         return ", ".join(

@@ -17,7 +17,6 @@ PRIOR_REACH, PRIOR_STEPS = 0.05, 20
 THRESHOLD, MOST = 0.1, 30_000
 PLAY_THRESHOLD, PLAY_MOST = 0.04, 12_000
 PIECE = 40
-EXP = 1.0
 
 
 class Piece(NamedTuple):
@@ -34,9 +33,7 @@ class Piece(NamedTuple):
 def reach_of(files: Iterable[KnownFile], length: int, kept_steps: int) -> float:
     """The share of recent steps whose edits quoted text from further back than the steps that we keep."""
     far = {step for file in files for step, shown in file.reaches if step - shown > kept_steps}
-    return (
-        0.05 * ((len(far) + PRIOR_REACH * PRIOR_STEPS) / (min(length, LOOK_BACK) + PRIOR_STEPS) / 0.05) ** EXP
-    )
+    return (len(far) + PRIOR_REACH * PRIOR_STEPS) / (min(length, LOOK_BACK) + PRIOR_STEPS)
 
 
 def mentioned(paths: Iterable[str], steps: Iterable[Step]) -> list[str]:

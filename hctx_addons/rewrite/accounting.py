@@ -4,13 +4,15 @@ The estimate follows the same conversation going direct: it pays for no tool of 
 cache is never disturbed, and its client compacts near the window rather than growing without end.
 """
 
+import json
 from typing import Any
 
 from hctx_addons.fold.history import History
 from hctx_addons.fold.schedule import HOUR
 from hctx_addons.rewrite import terms
 from hctx_addons.rewrite.conversations import Head
-from hctx_addons.rewrite.rewriter import Outgoing
+from hctx_addons.rewrite.outgoing import Outgoing
+from hctx_addons.rewrite.request import Caller
 from hctx_addons.wire import view
 from hctx_core.prices import Tariff
 from hctx_core.usage import Prices, Usage
@@ -19,22 +21,25 @@ _COMPACTS_BELOW = 33_000  # tokens under the window
 _CLIENT_SUMMARY = 5000  # tokens
 
 
+def bare_row(caller: Caller, origin: str, reason: str) -> dict[str, Any]:
+    return {
+        "project": caller.project,
+        "session": caller.session,
+        "client": caller.client,
+        "host": origin,
+        "reason": reason,
+    }
+
+
 def settle(outgoing: Outgoing, usage: Usage | None) -> dict[str, Any]:
     """The request's row in the ledger. What the usage teaches goes into `outgoing.head`."""
     request, head, before, tariff = outgoing.request, outgoing.head, outgoing.before, outgoing.tariff
-    known = head or before
-    row: dict[str, Any] = {
-        "conversation": known.conversation if known else "",
-        "project": request.project if outgoing.history else request.caller.project,
-        "session": request.caller.session,
-        "client": request.caller.client,
-        "host": request.origin,
-        "model": outgoing.model,
-        "window": max(tariff.window, request.caller.window or 0) if tariff else 0,
-        "reason": outgoing.reason,
-        "fold": known.fold_ref if known and outgoing.form else None,
-        "new_fold": outgoing.new_fold,
-    }
+    row = bare_row(request.caller, request.origin, outgoing.reason)
+    row |= {"model": outgoing.model, "window": outgoing.window, "new_fold": outgoing.new_fold}
+    if outgoing.history:
+        row |= {"project": request.project, "steps": outgoing.history.length}
+    if known := head or before:
+        row |= {"conversation": known.conversation, "fold": known.fold_ref if outgoing.fold else None}
     if not usage:
         return row
     prices = tariff.prices_at(usage.input) if tariff else Prices()
@@ -57,27 +62,28 @@ def settle(outgoing: Outgoing, usage: Usage | None) -> dict[str, Any]:
 def _against_direct(
     outgoing: Outgoing, history: History, head: Head, before: Head, tariff: Tariff, usage: Usage
 ) -> dict[str, Any]:
-    request, fold = outgoing.request, outgoing.form.fold if outgoing.form else None
+    request, fold = outgoing.request, outgoing.fold
+    served = len(json.dumps(outgoing.form.served)) if outgoing.form and outgoing.form.served else 0
     sent_size = view.forwarded_size(history, fold)
     head.input_tokens = usage.input
-    head.tokens_per_byte = min(1.0, max(0.1, usage.input / (request.fixed_size + sent_size)))
+    head.tokens_per_byte = min(1.0, max(0.1, usage.input / (request.fixed_size + served + sent_size)))
     pause = None if before.time is None else request.time - before.time
     held = (
         usage.cache_read > before.input_tokens / 2 if before.input_tokens and not outgoing.new_fold else None
     )
-    unfolded = usage.input + round((history.total_size() - sent_size) * head.tokens_per_byte)
+    unfolded = usage.input + round((history.total_size() - sent_size - served) * head.tokens_per_byte)
     row: dict[str, Any] = {"pause": pause, "cache_held": held, "unfolded": unfolded}
 
     exchanges = history.step(history.length - 1).exchanges if history.length > before.length else []
     row["recalls"] = sum(exchange.is_recall for exchange in exchanges)
     head.size = history.total_size()
-    if exchanges and row["recalls"] == len(exchanges):
+    if request.continued or (exchanges and row["recalls"] == len(exchanges)):
         return row | {"direct_input": 0, "direct_cost": 0.0}
 
     def tokens_in(size: int) -> int:
         return round(size * head.tokens_per_byte)
 
-    # Grown by what is new: a fresh estimate each time would wander, and every rise would count as a cache write.
+    # Grown by what is new: a fresh estimate would wander, and every rise would count as a cache write.
     grown = before.direct_tokens + tokens_in(head.size - before.size)
     tokens = max(0, grown if fold and before.direct_tokens else unfolded - tokens_in(request.tools.our_size))
     prices, head.direct_tokens = tariff.prices_at(tokens), tokens
@@ -88,7 +94,7 @@ def _against_direct(
     lifetime = outgoing.caching.lifetime
     warm = pause <= lifetime if lifetime and pause is not None else usage.cache_read > 0 and held is not False
     cached, compaction = min(tokens, before.direct_tokens) * (warm and before.model == head.model), 0.0
-    window = terms.window_of(request, tariff)
+    window = terms.client_window(outgoing)
     if tokens > max(window - _COMPACTS_BELOW, window * 0.7):
         compaction = before.direct_tokens * prices.read + _CLIENT_SUMMARY * prices.output
         fixed, last_step = tokens_in(request.fixed_size), history.size(history.length - 1, history.length)

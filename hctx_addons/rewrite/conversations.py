@@ -76,6 +76,8 @@ class Conversations:
 
     def _fitting(self, history: History, position: Position, found: dict[bytes, StoredHead]) -> Head | None:
         """Where the client has cleared results, those that are left must agree, and with one past only."""
+        # A fold that was purged, or lost with its index, is simply made again from the client's history.
+        found = {key: head for key, head in found.items() if not head.fold or originals.exists(head.fold)}
         if position.exact in found:
             return _decoded(found[position.exact])
         fitting = {}

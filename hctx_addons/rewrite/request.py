@@ -8,8 +8,11 @@ from functools import cached_property, lru_cache
 from hctx_addons.fold.history import History
 from hctx_addons.wire.base import Purpose, Wire
 from hctx_addons.wire.body import Body
+from hctx_addons.wire.rounds import ROUNDS
 from hctx_addons.wire.tools import Tools, declared_tools
 from hctx_core import home
+from hctx_core.clients import find_client
+from hctx_core.config import Config
 
 # How clients ask for their own summary of a conversation.
 _ASKS_FOR_SUMMARY = re.compile(
@@ -33,6 +36,7 @@ class Caller:
         None  # how this agent reaches `decompress` although its requests do not list it
     )
     deferred_via: tuple[str, ...] = ()  # if given, only a request that declares one of these tools reaches it
+    may_serve: bool = True  # False for one whose tools the user restricted, or that an agent of ours runs
     untouched: str = ""  # why its requests must be relayed as they are
     compacting: bool = False
     subscription: bool = False  # tokens cost this user no money
@@ -49,6 +53,7 @@ class ModelRequest:
     content: bytes  # decoded, if it came compressed
     caller: Caller
     time: float  # by the client's clock where it tells, since the cache's age is reckoned from it
+    continued: bool = False  # it goes on from the model's call to a tool that we serve
 
     @cached_property
     def body(self) -> Body:
@@ -86,6 +91,17 @@ class ModelRequest:
         role, parts = history.last_message()
         texts = (part.text[:3000] for part in parts[-1:] if part.kind in ("text", "opaque"))
         return role == "assistant" or not any(map(_ASKS_FOR_SUMMARY.search, texts))
+
+    def takes_our_tools(self, history: History, config: Config) -> bool:
+        """Only an agent's request does: one with tools of its own, and the freedom to call any or none."""
+        chosen = config.named("clients").get(self.caller.client, {}).get("serveTools")
+        wanted, rounds = chosen or config["compression.serveTools"], ROUNDS.get(self.wire.name)
+        if self.continued or wanted == "never" or not rounds or not self.caller.may_serve:
+            return self.continued
+        client = find_client(self.caller.client)
+        is_agent = self.tools.functions or wanted == "always" or (client and client.agent_without_tools)
+        prefilled = history.entries[-1].role == "assistant" and self.purpose == "turn"
+        return bool(is_agent) and not prefilled and rounds.leaves_choice(self.body)
 
     def _stated_project(self) -> str:
         """From the client's own preamble only: a tool's output could name any folder."""

@@ -1,11 +1,13 @@
 """The terms that a fold is scheduled under, from the model's tariff and what we know of its cache."""
 
+from hctx_addons.fold.pins import NeverFold
 from hctx_addons.fold.schedule import FIVE_MINUTES, HOUR, KEPT_STEPS, Caching, Terms
 from hctx_addons.rewrite.conversations import Head
+from hctx_addons.rewrite.outgoing import Outgoing
 from hctx_addons.rewrite.request import ModelRequest
 from hctx_core import models
+from hctx_core.config import Config
 from hctx_core.index import ledger
-from hctx_core.prices import Tariff
 from hctx_core.usage import HOUR_WRITE
 
 _COMPACTION_MARGIN = 40_000  # tokens; clients compact about 33,000 below the window
@@ -14,9 +16,8 @@ _PAUSE_MEMORY = 100  # requests over which the rate of pauses is averaged
 _RARE_PAUSES = 0.05
 
 
-def window_of(request: ModelRequest, tariff: Tariff) -> int:
-    window = max(tariff.window, request.caller.window or 0)
-    return min(window, request.wire.client_limit or window)
+def client_window(outgoing: Outgoing) -> int:
+    return min(outgoing.window, outgoing.request.wire.client_limit or outgoing.window)
 
 
 def pause_rate(head: Head, pause: float) -> float:
@@ -34,15 +35,18 @@ def lifetimes(request: ModelRequest, caching: Caching, head: Head) -> tuple[int,
     return HOUR, FIVE_MINUTES if short else caching.lifetime
 
 
-def terms_for(request: ModelRequest, caching: Caching, head: Head, tariff: Tariff, profile: str) -> Terms:
+def terms_for(outgoing: Outgoing, head: Head, config: Config) -> Terms:
+    request, caching, tariff = outgoing.request, outgoing.caching, outgoing.tariff
+    assert tariff
+
     def room(tokens: float) -> int:
         return int(tokens / head.tokens_per_byte) - request.fixed_size
 
-    window, prices = window_of(request, tariff), tariff.prices
+    window, prices = client_window(outgoing), tariff.prices
     usable = max(window * 0.6, min(window * 0.8, window - _COMPACTION_MARGIN))
     _, lifetime = lifetimes(request, caching, head) or (None, caching.lifetime)
     return Terms(
-        kept_steps=KEPT_STEPS[profile],
+        kept_steps=KEPT_STEPS[config["profile"]],
         read=prices.read,
         write=HOUR_WRITE if caching.marked and lifetime == HOUR else prices.write,
         cache_is_cold=_is_cold(request, head),
@@ -50,6 +54,8 @@ def terms_for(request: ModelRequest, caching: Caching, head: Head, tariff: Tarif
         cheap_room=room((tariff.tier_start or window) * 0.95),
         thinks_manually=request.wire.thinks_manually(request.body),
         binds_thinking=models.binds_thinking(request.model) or head.thinking_from > 0,
+        paused=config["compression.paused"],
+        never_fold=NeverFold(*(tuple(config[f"compression.neverFold.{kind}"]) for kind in NeverFold._fields)),
     )
 
 

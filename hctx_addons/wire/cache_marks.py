@@ -8,14 +8,14 @@ from hctx_addons.wire.body import Body, Json, dump, load
 
 MOST_MARKS = 4
 _KEY = "cache_control"
-_LAST_ITEMS = 8  # clients put their moving marks at the very end
+_LAST_ITEMS = 24  # clients put their moving marks at the very end, but rounds of ours may follow
 
 
 def asked_for(body: Body) -> Caching:
     """The lifetime is that of the client's last mark. With none in the history, the history is not cached."""
-    marked = [load(item) for item in body.items[-_LAST_ITEMS:] if _mentions_marks(item)]
-    marks = [block[_KEY] for item in marked for block in _marked_blocks(item.get("content"))]
-    if last := body.get(_KEY) or (marks and marks[-1]):
+    marked = (load(item) for item in reversed(body.items[-_LAST_ITEMS:]) if _mentions_marks(item))
+    marks = (block[_KEY] for item in marked for block in _marked_blocks(item.get("content")))
+    if last := body.get(_KEY) or next(marks, None):
         return Caching(marked=True, lifetime=HOUR if last.get("ttl") == "1h" else FIVE_MINUTES)
     return Caching()
 

@@ -1,12 +1,14 @@
 """A request as we forward it: the opening, the summaries, the working set, then the newest steps."""
 
-from collections.abc import Buffer
+from collections.abc import Buffer, Iterable
 from typing import NamedTuple
 
 from hctx_addons.fold.history import History
 from hctx_addons.fold.state import Fold
 from hctx_addons.wire.base import Wire
 from hctx_addons.wire.body import Body, dump, load
+from hctx_addons.wire.rounds import ROUNDS
+from hctx_addons.wire.rounds.base import Declaration
 
 NOTE = (
     "<hypercontext>\nHyperContext folded the earlier steps of this conversation into the summaries below. "
@@ -16,18 +18,17 @@ NOTE = (
     "or by lines or pattern. Open it rather than guess. Call tools as usual; never write in this format."
     "\n</hypercontext>\n"
 )
-_PINNED = (
-    "\n(Some folded steps declare tools or hold other state. They follow whole, before the newest steps.)"
-)
+_PINNED = "\n(Some of these steps must stay whole. They follow, before the newest steps.)"
 
 
 class Form(NamedTuple):
     """How much of our rewriting a request gets."""
 
-    fold: Fold
-    tool: str
-    thinking_from: int
-    lifetimes: tuple[int, int] | None  # of the cache before and behind our mark; None for no mark
+    fold: Fold | None = None
+    tool: str = ""
+    thinking_from: int = 0
+    lifetimes: tuple[int, int] | None = None  # of the cache before and behind our mark; None for no mark
+    served: tuple[Declaration, ...] = ()  # the tools that we add
 
 
 def forwarded_size(history: History, fold: Fold | None) -> int:
@@ -35,8 +36,7 @@ def forwarded_size(history: History, fold: Fold | None) -> int:
     if fold is None:
         return history.total_size()
     starts, entries = history.starts, history.entries
-    pinned = _pinned_steps(history, fold)
-    kept = sum(history.size(step, step + 1) for step in pinned)
+    kept = sum(history.size(step, step + 1) for step in fold.pinned)
     for index in range(max(1, starts[fold.first]), starts[fold.cut]):
         if entries[index].role == "system":
             kept += entries[index].size_through - entries[index - 1].size_through
@@ -47,58 +47,60 @@ def forwarded_size(history: History, fold: Fold | None) -> int:
 
 
 def render(wire: Wire, body: Body, history: History, form: Form) -> bytes:
-    fold, starts, entries = form.fold, history.starts, history.entries
-    additions: dict[int, list[tuple[int, str]]] = {}
-    for step, number, text in fold.additions:
-        for index in range(*starts[step : step + 2]) if step < history.length else ():
-            if 0 <= number < len(entries[index].result_marks):
-                additions.setdefault(index, []).append((number, text))
-            number -= len(entries[index].result_marks)
-
-    def kept(indexes: list[int] | range) -> list[Buffer]:
-        items: list[Buffer] = []
-        for index in indexes:
-            item, entry = body.items[index], entries[index]
-            if entry.role == "assistant" and entry.steps_through <= form.thinking_from:
-                items += map(dump, filter(None, [wire.without_thinking(load(item))]))
-            elif index in additions:
-                extended = load(item)
-                for number, text in additions[index]:
-                    wire.extend_result(extended, number, text)
-                items.append(dump(extended))
-            else:
-                items.append(item)
-        return items
+    fields, keeper = dict(body.fields), _Keeper(wire, body, history, form)
+    if form.served:
+        ROUNDS[wire.name].declare(fields, list(form.served))
+    if not (fold := form.fold):
+        return body.rebuilt(fields, keeper.kept(range(len(body.items))))
 
     # A system entry may not stand before a user's message, so those that end the opening move too.
+    starts, entries = history.starts, history.entries
     opening_end = starts[fold.first]
     while wire.system_follows_user and opening_end and entries[opening_end - 1].role == "system":
         opening_end -= 1
     system = [index for index in range(opening_end, starts[fold.cut]) if entries[index].role == "system"]
-    pinned = [
-        index
-        for step in _pinned_steps(history, fold)
-        for index in range(*starts[step : step + 2])
-        if entries[index].role != "system"
-    ]
+    pinned = [index for step in fold.pinned for index in range(*starts[step : step + 2])]
     texts = [summary.text for summary in fold.summaries]
     texts[0] = NOTE.format(tool=form.tool) + texts[0]
     if closing := (fold.working_set + _PINNED * bool(pinned)).strip():
         texts.append(closing)
 
-    items = kept(range(opening_end))
+    items = keeper.kept(range(opening_end))
     summaries_at = len(items), len(fold.summaries) - 1
     items += map(dump, wire.summary_items(texts))
-    items += kept(pinned)
+    items += keeper.kept(index for index in pinned if entries[index].role != "system")
     items += map(dump, wire.merge_system([load(body.items[index]) for index in system]))
-    items += kept(range(starts[fold.cut], len(entries)))
-    fields = dict(body.fields)
+    items += keeper.kept(range(starts[fold.cut], len(entries)))
     if form.lifetimes:
         wire.place_marks(fields, items, summaries_at, form.lifetimes)
     return body.rebuilt(fields, items)
 
 
-def _pinned_steps(history: History, fold: Fold) -> list[int]:
-    return sorted(
-        {entry.steps_through - 1 for entry in history.entries_of(fold.first, fold.cut) if entry.opaque}
-    )
+class _Keeper:
+    """Gives the client's own items, less old thinking and plus the text that we add to results."""
+
+    def __init__(self, wire: Wire, body: Body, history: History, form: Form) -> None:
+        self._wire, self._items, self._entries = wire, body.items, history.entries
+        self._thinking_from = form.thinking_from
+        self._additions: dict[int, list[tuple[int, str]]] = {}
+        for step, number, text in form.fold.additions if form.fold else ():
+            for index in range(*history.starts[step : step + 2]) if step < history.length else ():
+                results = len(history.entries[index].result_marks)
+                if 0 <= number < results:
+                    self._additions.setdefault(index, []).append((number, text))
+                number -= results
+
+    def kept(self, indexes: Iterable[int]) -> list[Buffer]:
+        items: list[Buffer] = []
+        for index in indexes:
+            item, entry = self._items[index], self._entries[index]
+            if entry.steps_through <= self._thinking_from and entry.role == "assistant":
+                items += map(dump, filter(None, [self._wire.without_thinking(load(item))]))
+            elif index in self._additions:
+                extended = load(item)
+                for number, text in self._additions[index]:
+                    self._wire.extend_result(extended, number, text)
+                items.append(dump(extended))
+            else:
+                items.append(item)
+        return items

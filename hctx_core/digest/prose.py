@@ -10,7 +10,8 @@ _HEADING = re.compile(r"(#{1,6}) \S|第[\d一二三四五六七八九十百]+[�
 _NUMBERED = re.compile(r"(?:\*\*)?\d{1,2}[.)、]")
 _WORDY = re.compile(r"^#{1,6} \w|(?:\b[A-Za-z]{1,20},? ){8}|[\u4e00-\u9fff]{4}[，。；]")
 _LOGGED = re.compile(
-    r"\d\d:\d\d:\d\d|\b(?:INFO|DEBUG|WARN|ERROR|FAIL|PASS|FAILED|PASSED)\b|\berror\b.{0,9}:|^\s*[✔✓✗✖]|^[>$] \S+@"
+    r"\d\d:\d\d:\d\d|\b(?:INFO|DEBUG|WARN|ERROR|FAIL|PASS|FAILED|PASSED)\b|\berror\b.{0,9}:"
+    r"|^\s*[✔✓✗✖]|^[>$] \S+@"
 )
 _SENTENCE = re.compile(r".{20,}?(?:[.!?](?= )|$)|.+")
 _CHINESE_SENTENCE = re.compile(r"[^。！？]{6,}[。！？]")

@@ -1,5 +1,6 @@
 """Storing originals and reading them back."""
 
+import json
 import sys
 import time
 from collections.abc import Iterable, Iterator
@@ -76,6 +77,21 @@ def find(ref: str) -> OriginalRow | None:
     open_index()
     row: OriginalRow | None = OriginalRow.get_or_none(OriginalRow.ref == ref)
     return row
+
+
+def exists(ref: str) -> bool:
+    open_index()
+    return database.execute_sql(_FIND, (ref,)).fetchone() is not None
+
+
+def refs_under(refs: list[str]) -> list[str]:
+    """These references, and all that they lead to."""
+    open_index()
+    query = """WITH RECURSIVE under(id) AS (
+                   SELECT id FROM original WHERE ref IN (SELECT value FROM json_each(?))
+                   UNION SELECT child_id FROM link JOIN under ON parent_id = under.id)
+               SELECT ref FROM original JOIN under USING (id)"""
+    return [ref for (ref,) in database.execute_sql(query, (json.dumps(refs),))]
 
 
 def blocks(original_id: int, first: int = 0, last: int = sys.maxsize) -> Iterator[bytes]:

@@ -5,18 +5,19 @@ from typing import Any
 from hctx_core.config import Config
 from hctx_mcp.tool import Tool
 from hctx_mcp.tools.batch import CTX_BATCH_EXECUTE
-from hctx_mcp.tools.decompress import DECOMPRESS
+from hctx_mcp.tools.decompress import COMPRESS, DECOMPRESS
 from hctx_mcp.tools.execute import CTX_EXECUTE, CTX_EXECUTE_FILE, CTX_JOB
 from hctx_mcp.tools.index import CTX_FETCH_AND_INDEX, CTX_INDEX
+from hctx_mcp.tools.insight import CTX_INSIGHT
 from hctx_mcp.tools.search import CTX_SEARCH, HC_SEARCH
 from hctx_mcp.tools.status import CTX_STATS, HC_STATUS
 from hctx_mcp.tools.upkeep import CTX_PURGE, CTX_UPGRADE
 
 TOOLS: list[Tool[Any]] = [
-    *(DECOMPRESS, HC_SEARCH),
+    *(DECOMPRESS, HC_SEARCH, COMPRESS),
     *(CTX_EXECUTE, CTX_EXECUTE_FILE, CTX_BATCH_EXECUTE, CTX_JOB),
     *(CTX_INDEX, CTX_FETCH_AND_INDEX, CTX_SEARCH),
-    *(CTX_STATS, HC_STATUS, CTX_PURGE, CTX_UPGRADE),
+    *(CTX_STATS, HC_STATUS, CTX_INSIGHT, CTX_PURGE, CTX_UPGRADE),
 ]
 
 _RECALL = "Open a ctx:// ref with decompress; hc_search finds earlier output and history."

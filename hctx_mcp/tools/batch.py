@@ -7,10 +7,12 @@ import anyio
 from msgspec import Meta
 
 from hctx_core import HctxError
+from hctx_core.index.database import INDEX_ERRORS
 from hctx_core.search import Scope
+from hctx_core.tool_arguments import Arguments
 from hctx_mcp.rules.policy import Policy
 from hctx_mcp.sandbox.output import BRIEF_DIGEST_CHARACTERS, DIGEST_CHARACTERS, WHOLE_BYTES, Output, report
-from hctx_mcp.tool import Arguments, Reply, Tool
+from hctx_mcp.tool import Reply, Tool
 from hctx_mcp.tools.execute import DEFAULT_TIMEOUT, Milliseconds
 from hctx_mcp.tools.search import answer_queries
 from hctx_mcp.workspace import Workspace
@@ -50,7 +52,7 @@ async def batch(call: Batch, workspace: Workspace) -> Reply:
         for result in waiting:
             try:
                 await _run(result, call, policy, workspace)
-            except (HctxError, OSError) as error:
+            except (HctxError, OSError, *INDEX_ERRORS) as error:
                 result.status = f"{result.status or 'not run'}: {error}"
 
     async with anyio.create_task_group() as workers:

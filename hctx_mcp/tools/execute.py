@@ -6,10 +6,12 @@ import anyio
 from msgspec import Meta
 
 from hctx_core import HctxError
+from hctx_core.index.database import INDEX_ERRORS
+from hctx_core.tool_arguments import Arguments
 from hctx_mcp.sandbox.job import Job
 from hctx_mcp.sandbox.output import Output, report
 from hctx_mcp.sandbox.runtimes import Language
-from hctx_mcp.tool import Arguments, Reply, Tool
+from hctx_mcp.tool import Reply, Tool
 from hctx_mcp.workspace import Workspace
 
 DEFAULT_TIMEOUT = 120_000
@@ -90,6 +92,8 @@ async def _reply(job: Job, workspace: Workspace, intent: str, number: int = 0) -
 
     try:
         text = "\n".join([f"[{status}]", *await anyio.to_thread.run_sync(sections)])
+    except (OSError, *INDEX_ERRORS) as error:
+        text, failed = f"[{status}]\nThe code ran, but its output could not be kept: {error}", True
     finally:
         if not running:
             workspace.jobs.discard(job)

@@ -9,7 +9,8 @@ from hctx_core import HctxError, home
 from hctx_core.search import Scope, describe_hits, search
 from hctx_core.search.hits import DEFAULT_LIMIT, HIGHEST_LIMIT
 from hctx_core.sources.files import refresh
-from hctx_mcp.tool import Arguments, Reply, Tool
+from hctx_core.tool_arguments import Arguments
+from hctx_mcp.tool import Reply, Tool
 from hctx_mcp.workspace import Workspace
 
 Limit = Annotated[int, Meta(ge=1, le=HIGHEST_LIMIT)]

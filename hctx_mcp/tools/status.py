@@ -6,7 +6,8 @@ from hctx_core import VERSION, home
 from hctx_core.digest import readable_size
 from hctx_core.index import ledger, tool_use
 from hctx_core.proxy_record import read_record
-from hctx_mcp.tool import Arguments, Reply, Tool
+from hctx_core.tool_arguments import Arguments
+from hctx_mcp.tool import Reply, Tool
 from hctx_mcp.workspace import Workspace
 
 
@@ -32,7 +33,8 @@ def status(_: Arguments, workspace: Workspace) -> Reply:
     rows.append(_proxy_figures(workspace))
     rows += [f"- {count} not folded: {reason}" for reason, count in reasons.items()]
     rows.append(f"Tools, this session: {_net(tool_use.totals(workspace.project, workspace.session))}")
-    rows.append(f"Index, all projects: {readable_size(home.index_file().stat().st_size)}")
+    size = sum(file.stat().st_size for file in home.index_file().parent.iterdir())
+    rows.append(f"Index, all projects: {readable_size(size)}")
     return Reply("\n".join(rows))
 
 

@@ -23,7 +23,15 @@ async def test_the_definitions_are_small_plain_and_true(agent):
     assert len(sent) + len(agent.client.instructions) <= 8000
     assert not re.search(r"anyOf|\$ref", sent)
     read_only = {tool.name for tool in listed.tools if tool.annotations.read_only_hint}
-    assert read_only == {"decompress", "hc_search", "ctx_search", "ctx_stats", "hc_status", "ctx_upgrade"}
+    assert read_only == {
+        "decompress",
+        "compress",
+        "hc_search",
+        "ctx_search",
+        "ctx_stats",
+        "hc_status",
+        "ctx_upgrade",
+    }
 
 
 async def test_the_sandbox_can_be_turned_off(connect):
@@ -31,6 +39,7 @@ async def test_the_sandbox_can_be_turned_off(connect):
         assert [tool.name for tool in (await agent.client.list_tools()).tools] == [
             "decompress",
             "hc_search",
+            "compress",
             "hc_status",
         ]
         assert "ctx_" not in agent.client.instructions

@@ -1,0 +1,53 @@
+"""Server-sent events, cut from a stream that may arrive in any pieces."""
+
+import re
+from typing import NamedTuple
+
+from hctx_addons.wire.body import Json, dump, load
+
+_END = re.compile(rb"\r\n\r\n|\n\n|\r\r")
+
+
+class Event(NamedTuple):
+    raw: bytes
+    data: bytes
+
+    def json(self) -> Json | None:
+        try:
+            value = load(self.data)
+        except (ValueError, RecursionError):
+            return None
+        return value if isinstance(value, dict) else None
+
+
+class EventReader:
+    def __init__(self) -> None:
+        self._unfinished = bytearray()
+
+    def feed(self, chunk: bytes) -> list[Event]:
+        searched, events = max(0, len(self._unfinished) - 3), []
+        self._unfinished += chunk
+        start = 0
+        for end in [found.end() for found in _END.finditer(self._unfinished, searched)]:
+            events.append(_event(bytes(self._unfinished[start:end])))
+            start = end
+        del self._unfinished[:start]
+        return events
+
+    def rest(self) -> list[Event]:
+        """A last event that lacks its blank line."""
+        raw, self._unfinished = bytes(self._unfinished), bytearray()
+        return [_event(raw)] if raw else []
+
+
+def _event(raw: bytes) -> Event:
+    return Event(raw, b"\n".join(line[5:].strip() for line in raw.splitlines() if line.startswith(b"data:")))
+
+
+def encoded(event: Json, named: bool) -> bytes:
+    name = (
+        b"event: %s\n" % re.sub(r"[^\w.-]", "", str(event.get("type")), flags=re.ASCII).encode()
+        if named
+        else b""
+    )
+    return name + b"data: " + dump(event) + b"\n\n"

@@ -1,0 +1,169 @@
+"""Rounds of OpenAI Chat Completions."""
+
+import re
+from collections.abc import Buffer
+from typing import Any
+
+from hctx_addons.wire.body import Body, Json, dump
+from hctx_addons.wire.rounds.base import Answer, Declaration, Rounds, append_tools, data_url, summed
+
+_PROSE = ("content", "reasoning_content", "reasoning")
+_WHOLE = ("role", "id", "type", "name")  # some providers repeat these in every chunk
+
+
+class ChatRounds(Rounds):
+    def __init__(self, body: Body, ours: frozenset[str]) -> None:
+        super().__init__(body, ours)
+        # These refuse a call that comes back without its reasoning, even if there was none.
+        self._wants_reasoning = bool(re.search("(?i)deepseek|kimi|moonshot", str(body.get("model"))))
+        self._shown_count = 0
+        self._begin()
+
+    def _begin(self) -> None:
+        self._reply: Json = {}
+        self._message: Json = {}
+        self._finish: str | None = None
+        self._calls: list[Json] = []
+        self._latest: dict[int, int] = {}  # the provider's index, to the place in `_calls`
+        self._shown: dict[int, int] = {}  # a place in `_calls`, to the index that the client knows
+
+    @staticmethod
+    def leaves_choice(body: Body) -> bool:
+        free_text = (body.get("response_format") or {}).get("type", "text") == "text"
+        return body.get("tool_choice") in (None, "auto") and body.get("n") in (None, 1) and free_text
+
+    @staticmethod
+    def declare(fields: dict[str, Buffer], tools: list[Declaration]) -> None:
+        functions = (
+            {"name": name, "description": about, "parameters": schema} for name, about, schema in tools
+        )
+        append_tools(fields, [{"type": "function", "function": function} for function in functions])
+
+    @staticmethod
+    def result_items(answers: list[Answer]) -> list[Json]:
+        items: list[Json] = [
+            {"role": "tool", "tool_call_id": each.call.call_id, "content": each.text} for each in answers
+        ]
+        # A tool message cannot hold an image.
+        images = [
+            {"type": "image_url", "image_url": {"url": data_url(image)}}
+            for each in answers
+            for image in each.images
+        ]
+        heading = {"type": "text", "text": "[The images that the tool returned; not from the user]"}
+        return [*items, {"role": "user", "content": [heading, *images]}] if images else items
+
+    @staticmethod
+    def among_results(ours: list[Json], places: list[int], theirs: Buffer) -> list[Buffer]:
+        # Nothing may come between tool messages, so here an image cannot follow.
+        note = "\n[To see an image, call this tool with no other beside it.]" * (ours[-1]["role"] != "tool")
+        return [
+            *(dump(item | {"content": item["content"] + note}) for item in ours if item["role"] == "tool"),
+            theirs,
+        ]
+
+    def _is_ours(self, call: Json) -> bool:
+        return (call.get("function") or {}).get("name") in self.ours
+
+    def relay(self, event: Json) -> list[Json]:
+        if "choices" not in event:
+            return [event]
+        self._reply |= {key: value for key, value in event.items() if value}
+        choice = (event["choices"] or [{}])[0]
+        self._finish = choice.get("finish_reason") or self._finish
+        if choice.get("usage"):
+            self._reply["usage"] = choice["usage"]
+        given = choice.get("delta") or {}
+        delta = {key: value for key, value in given.items() if key != "tool_calls" and value}
+        # A later round's text starts a paragraph of its own.
+        said = [_message_of(reply) for reply in self.finished]
+        starts = [
+            key
+            for key in _PROSE
+            if key in delta and key not in self._message and any(each.get(key) for each in said)
+        ]
+        _grow(self._message, delta)
+        calls = [shown for fragment in given.get("tool_calls") or [] if (shown := self._take_call(fragment))]
+        if not self.intervened and len(calls) == len(given.get("tool_calls") or []):
+            return [event]
+        delta |= {key: f"\n\n{delta[key]}" for key in starts} | ({"tool_calls": calls} if calls else {})
+        if self.finished:
+            delta.pop("role", None)
+        return [self._chunk([{"index": 0, "delta": delta, "finish_reason": None}])] if delta else []
+
+    def _take_call(self, fragment: Json) -> Json | None:
+        """What the client gets of this piece of a call. It gets nothing until the call's name is known."""
+        index = fragment.get("index") or 0
+        known = self._calls[self._latest[index]] if index in self._latest else None
+        if known is None or (fragment.get("id") and known.get("id") not in (None, fragment["id"])):
+            self._latest[index] = len(self._calls)
+            self._calls.append({})
+        place = self._latest[index]
+        call = self._calls[place]
+        _grow(call, {key: value for key, value in fragment.items() if key != "index"})
+        if place in self._shown:
+            return fragment | {"index": self._shown[place]}
+        if self._is_ours(call):
+            self.intervened = True
+        elif (call.get("function") or call.get("custom") or {}).get("name"):
+            self._shown[place], self._shown_count = self._shown_count, self._shown_count + 1
+            return call | {"index": self._shown[place]}
+        return None
+
+    def _chunk(self, choices: list[Json]) -> Json:
+        first = self.finished[0] if self.finished else self._reply
+        return {key: value for key, value in first.items() if key != "usage"} | {"choices": choices}
+
+    def end_of_stream(self) -> Json | None:
+        message = (
+            {"role": "assistant", "content": None}
+            | self._message
+            | ({"tool_calls": self._calls} if self._calls else {})
+        )
+        choice = {"index": 0, "message": message, "finish_reason": self._finish}
+        reply = self._reply | {"choices": [choice]} if self._finish else None
+        self._begin()
+        return reply
+
+    def items_of(self, reply: Json) -> list[Json]:
+        message = {key: value for key, value in _message_of(reply).items() if value or key in _PROSE[:2]}
+        return [{"reasoning_content": ""} | message if self._wants_reasoning else message]
+
+    def joined(self) -> Json:
+        messages, last = list(map(_message_of, self.finished)), self.finished[-1]["choices"][0]
+        message = {key: value for key, value in messages[-1].items() if key != "tool_calls"}
+        for key in _PROSE:
+            if texts := [each[key] for each in messages if each.get(key) and isinstance(each[key], str)]:
+                message[key] = "\n\n".join(texts)
+        if calls := [call for call in messages[-1].get("tool_calls") or [] if not self._is_ours(call)]:
+            message["tool_calls"] = calls
+        finish = (
+            "stop" if last.get("finish_reason") == "tool_calls" and not calls else last.get("finish_reason")
+        )
+        reply = self.finished[0] | {"choices": [last | {"message": message, "finish_reason": finish}]}
+        if usage := summed([each.get("usage") for each in self.finished], "completion_tokens"):
+            reply["usage"] = usage | {
+                "total_tokens": usage.get("prompt_tokens", 0) + usage.get("completion_tokens", 0)
+            }
+        return reply
+
+    def closing(self) -> list[Json]:
+        reply = self.joined()
+        last = self._chunk([{"index": 0, "delta": {}, "finish_reason": reply["choices"][0]["finish_reason"]}])
+        return [last | {"usage": reply["usage"]} if reply.get("usage") else last]
+
+
+def _message_of(reply: Json) -> Json:
+    message: Json = reply["choices"][0]["message"]
+    return message
+
+
+def _grow(whole: Json, delta: Json) -> None:
+    for key, value in delta.items():
+        known: Any = whole.get(key)
+        if isinstance(value, dict):
+            _grow(whole.setdefault(key, {}), value)
+        elif isinstance(value, str | list) and known and key not in _WHOLE:
+            whole[key] = known + value
+        elif value is not None and not known:
+            whole[key] = value

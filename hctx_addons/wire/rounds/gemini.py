@@ -1,0 +1,158 @@
+"""Rounds of Gemini's generateContent, bare or inside the Code Assist wrapper."""
+
+from collections.abc import Buffer
+
+from hctx_addons.wire.body import Body, Json, dump, elements, join_elements, load
+from hctx_addons.wire.rounds.base import Answer, Declaration, Rounds, append_tools, summed
+
+_SIGNATURE = "thoughtSignature"
+
+
+class GeminiRounds(Rounds):
+    def __init__(self, body: Body, ours: frozenset[str]) -> None:
+        super().__init__(body, ours)
+        self._last: Json | None = None  # the chunk that ends the round
+        self._parts: list[Json] = []
+        self._held: list[Json] = []  # the parts of that chunk
+        self._signature: str | None = None
+
+    @staticmethod
+    def leaves_choice(body: Body) -> bool:
+        generation = body.get("generationConfig") or {}
+        mode = ((body.get("toolConfig") or {}).get("functionCallingConfig") or {}).get("mode") or "AUTO"
+        free_text = generation.get("responseMimeType") in (None, "text/plain")
+        return (
+            mode.upper() in ("AUTO", "VALIDATED")
+            and generation.get("candidateCount") in (None, 1)
+            and free_text
+        )
+
+    @staticmethod
+    def declare(fields: dict[str, Buffer], tools: list[Declaration]) -> None:
+        ours = [
+            {"name": name, "description": about}
+            | ({"parametersJsonSchema": schema} if schema["properties"] else {})
+            for name, about, schema in tools
+        ]
+        groups = load(fields.get("tools", b"null")) or []
+        # Vertex AI takes only one group of functions.
+        for at, group in enumerate(groups):
+            for key in group.keys() & {"functionDeclarations", "function_declarations"}:
+                items = elements(fields["tools"])
+                items[at] = dump(group | {key: group[key] + ours})
+                fields["tools"] = join_elements(items)
+                return
+        append_tools(fields, [{"functionDeclarations": ours}])
+
+    @staticmethod
+    def forbid_calls(fields: dict[str, Buffer]) -> None:
+        fields["toolConfig"] = dump({"functionCallingConfig": {"mode": "NONE"}})
+
+    @staticmethod
+    def result_items(answers: list[Answer]) -> list[Json]:
+        images = [
+            {"inlineData": {"mimeType": kind, "data": data}} for each in answers for kind, data in each.images
+        ]
+        return [{"role": "user", "parts": [*map(_result, answers), *images]}]
+
+    @staticmethod
+    def among_results(ours: list[Json], places: list[int], theirs: Buffer) -> list[Buffer]:
+        content, parts = load(theirs), ours[0]["parts"]
+        for place, part in zip(places, parts, strict=False):  # responses answer calls by their order
+            content["parts"].insert(place, part)
+        return [dump(content | {"parts": content["parts"] + parts[len(places) :]})]
+
+    def _visible(self, parts: list[Json]) -> list[Json]:
+        shown = []
+        for part in parts:
+            if "functionCall" not in part:
+                shown.append(part)
+            elif part["functionCall"].get("name") in self.ours:
+                self.intervened, self._signature = True, part.get(_SIGNATURE, self._signature)
+            else:
+                # Only a round's first call is signed, and the client's history must be valid by itself.
+                shown.append({_SIGNATURE: self._signature} | part if self._signature else part)
+                self._signature = None
+        return shown
+
+    def relay(self, event: Json) -> list[Json]:
+        candidate, parts = _candidate(event), _parts_of(event)
+        self._parts += parts
+        shown = self._visible(parts)
+        if candidate.get("finishReason"):
+            self._last = event
+        elif self._last and (usage := _inner(event).get("usageMetadata")):
+            self._last = _with(self._last, usageMetadata=usage)
+        if not self.intervened or "error" in event:
+            return [event]
+        if self._last:
+            self._held += shown
+            return []
+        return [_with_parts(event, shown)] if shown else []
+
+    def end_of_stream(self) -> Json | None:
+        reply = self._last and _with_parts(self._last, _merged(self._parts))
+        self._last, self._parts, self._signature = None, [], None
+        return reply
+
+    def before_next_round(self) -> list[Json]:
+        held, self._held = self._held, []
+        chunk = _with_parts(self.finished[-1], held)
+        del _candidate(chunk)["finishReason"]
+        return [chunk] if held else []
+
+    def items_of(self, reply: Json) -> list[Json]:
+        parts = [part for part in _parts_of(reply) if part != {"text": ""}]
+        return [{"role": "model", "parts": parts}] if parts else []
+
+    def joined(self) -> Json:
+        parts = []
+        for reply in self.finished:
+            self._signature = None
+            parts += self._visible(_parts_of(reply))
+        outputs = ("candidatesTokenCount", "thoughtsTokenCount")
+        usage = summed([_inner(reply).get("usageMetadata") for reply in self.finished], *outputs)
+        usage["totalTokenCount"] = sum(usage.get(key, 0) for key in ("promptTokenCount", *outputs))
+        return _with(_with_parts(self.finished[-1], parts or [{"text": ""}]), usageMetadata=usage)
+
+    def closing(self) -> list[Json]:
+        return [_with_parts(self.joined(), self._held or [{"text": ""}])]
+
+
+def _inner(reply: Json) -> Json:
+    inner: Json = reply.get("response", reply)
+    return inner
+
+
+def _with(reply: Json, **fields: object) -> Json:
+    return reply | {"response": reply["response"] | fields} if "response" in reply else reply | fields
+
+
+def _candidate(reply: Json) -> Json:
+    candidate: Json = (_inner(reply).get("candidates") or [{}])[0]
+    return candidate
+
+
+def _parts_of(reply: Json) -> list[Json]:
+    return (_candidate(reply).get("content") or {}).get("parts") or []
+
+
+def _with_parts(reply: Json, parts: list[Json]) -> Json:
+    return _with(reply, candidates=[_candidate(reply) | {"content": {"role": "model", "parts": parts}}])
+
+
+def _merged(parts: list[Json]) -> list[Json]:
+    """Streamed text in one part. A signed part stays as it is."""
+    merged: list[Json] = []
+    for part in parts:
+        plain = "text" in part and part.keys() <= {"text", "thought"}
+        if plain and merged and merged[-1] | {"text": ""} == part | {"text": ""}:
+            merged[-1] = part | {"text": merged[-1]["text"] + part["text"]}
+        else:
+            merged.append(part)
+    return merged
+
+
+def _result(answer: Answer) -> Json:
+    response = {"name": answer.call.tool, "response": {"error" if answer.failed else "output": answer.text}}
+    return {"functionResponse": response | ({"id": answer.call.call_id} if answer.call.call_id else {})}

@@ -1,0 +1,14 @@
+import click
+
+
+@click.command("resume")
+def command() -> None:
+    """Fold again after `hctx pause`.
+
+    \b
+    Example: hctx resume
+    """
+    from hctx_core.config_edit import set_key
+
+    set_key("compression.paused", "false")
+    click.echo("Folding again.")
