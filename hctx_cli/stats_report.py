@@ -59,9 +59,10 @@ def describe_totals(totals: dict[str, Any]) -> Iterator[str]:
     yield f"Bill      an estimated net {'loss' if share < 0 else 'saving'} of {abs(share):.1%}"
     if totals["dollars"] is not None:
         saved = totals["estimated_dollars_saved"]
+        part = " (only requests with a known price)" * bool(totals["unpriced_cost"])
         yield (
             f"Money     {money(totals['dollars'])} spent, an estimated {money(abs(saved))} "
-            f"{'lost' if saved < 0 else 'saved'} (only requests with a known price)"
+            f"{'lost' if saved < 0 else 'saved'}{part}"
         )
 
 

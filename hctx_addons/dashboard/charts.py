@@ -73,8 +73,8 @@ def context_chart(points: Sequence[Point]) -> ContextChart:
 
 
 def days_chart(by_day: Mapping[str, Totals], days: int) -> DaysChart:
-    """The bill up to today: in dollars if every day has a price, or else in input tokens at full price."""
-    in_dollars = all(totals.dollars or not totals.cost for totals in by_day.values())
+    """The bill up to today: in dollars if every price is known, or else in input tokens at full price."""
+    in_dollars = not any(totals.unpriced_cost for totals in by_day.values())
 
     def bills(totals: Totals | None) -> tuple[float, float]:
         if totals and in_dollars:

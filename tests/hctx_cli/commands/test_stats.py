@@ -29,7 +29,7 @@ def test_a_loss_is_shown_as_a_loss(hctx):
         "Requests  2 (0 folds, 0 recalls)",
         "Tokens    1,200 sent, 50% from the cache; an estimated 200 added",
         "Bill      an estimated net loss of 20.0%",
-        "Money     $3.60 spent, an estimated $0.60 lost (only requests with a known price)",
+        "Money     $3.60 spent, an estimated $0.60 lost",
         "Sandbox   48.0 KB kept out of the context (50.0 KB taken in, calls: 1)",
         "Hooks     1.5 KB more returned than taken in (0 B taken in, calls: 1)",
         "Not folded:",
