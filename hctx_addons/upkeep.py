@@ -11,7 +11,7 @@ from hctx_addons.rewrite.rewriter import Rewriter
 from hctx_core import search
 from hctx_core.config import Config
 from hctx_core.index import ledger, retention
-from hctx_core.index.database import database
+from hctx_core.index.database import database, set_aside_if_damaged
 
 logger = logging.getLogger(__name__)
 
@@ -72,4 +72,5 @@ def _attempt(job: Callable[[], object]) -> None:
     try:
         job()
     except Exception as error:
+        set_aside_if_damaged(error)
         logger.error("The index could not be kept up: %r", error)

@@ -53,7 +53,9 @@ class Proxy(NamedTuple):
 
     def is_alive(self) -> bool:
         try:
-            return self.process.is_running() and self.process.status() != psutil.STATUS_ZOMBIE
+            # It counts as a zombie once its first thread has ended, while the others still hold the port.
+            ended = self.process.status() == psutil.STATUS_ZOMBIE and self.process.num_threads() <= 1
+            return self.process.is_running() and not ended
         except psutil.Error:
             return False
 

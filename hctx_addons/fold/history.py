@@ -37,7 +37,7 @@ class Position(NamedTuple):
     """Names a history up to its latest assistant turn."""
 
     exact: bytes
-    outline: bytes  # without what the tools returned
+    outline: bytes  # without what the tools returned, nor the opening, which clients write anew on resuming
 
 
 @dataclass(slots=True)
@@ -139,7 +139,10 @@ class HistoryReader:
 def _entry_after(before: Entry, message: Message) -> Entry:
     role, parts = message
     kinds = [part.kind for part in parts]
+    opens_step = role == "assistant" and before.answered and not before.open_calls
     exact, outline = before.chain
+    if opens_step and not before.steps_through:
+        outline = b""
     size, marks = _MESSAGE_SIZE, []
     for part in parts:
         content = _content(part)
@@ -154,7 +157,6 @@ def _entry_after(before: Entry, message: Message) -> Entry:
         if part.kind == "result":
             marks.append(CLEARED if is_cleared(part.text) else mark[:6].hex())
     chain = Position(exact, outline)
-    opens_step = role == "assistant" and before.answered and not before.open_calls
     opens_turn = role == "user" and "result" not in kinds
     still_open = 0 if opens_turn else before.open_calls + kinds.count("call") - kinds.count("result")
     return Entry(

@@ -9,7 +9,6 @@ import os
 import threading
 from dataclasses import dataclass, field, fields
 from functools import lru_cache
-from typing import Literal
 
 from hctx_addons.fold.archive import Archive
 from hctx_addons.fold.history import History, Position, same_results
@@ -54,40 +53,36 @@ class Conversations:
         self.fold = lru_cache(maxsize=64)(_load_fold)
 
     def head_of(self, history: History) -> Head | None:
-        column: Literal["exact", "outline"] = "outline" if history.entries[-1].any_cleared else "exact"
         nearest = max(-1, history.length - _NEAR)
         for lengths in (range(history.length, nearest, -1), range(nearest, -1, -1)):
             positions = [history.position(length) for length in lengths]
-            found = self._stored(column, [getattr(position, column) for position in positions])
+            with self._lock:
+                unsaved = list(self._unsaved.values())
+            found: dict[bytes, dict[bytes, StoredHead]] = {}
+            for stored in heads.with_outlines([position.outline for position in positions]) + unsaved:
+                found.setdefault(stored.outline, {})[stored.exact] = stored
             for position in positions:
-                if head := self._fitting(history, position, found.get(getattr(position, column), {})):
+                if position.outline in found and (
+                    head := self._fitting(history, position, found[position.outline])
+                ):
                     return head
         return None
 
-    def _stored(
-        self, column: Literal["exact", "outline"], keys: list[bytes]
-    ) -> dict[bytes, dict[bytes, StoredHead]]:
-        with self._lock:
-            unsaved = list(self._unsaved.values())
-        found: dict[bytes, dict[bytes, StoredHead]] = {}
-        for stored in heads.matching(column, keys) + unsaved:
-            found.setdefault(getattr(stored, column), {})[stored.exact] = stored
-        return found
-
     def _fitting(self, history: History, position: Position, found: dict[bytes, StoredHead]) -> Head | None:
-        """Where the client has cleared results, those that are left must agree, and with one past only."""
+        """Short of an exact match, the folded results that are left must agree, and with one past only."""
         # A fold that was purged, or lost with its index, is simply made again from the client's history.
         found = {key: head for key, head in found.items() if not head.fold or originals.exists(head.fold)}
         if position.exact in found:
             return _decoded(found[position.exact])
         fitting = {}
         for stored in found.values():
-            fold = self.fold(stored.fold) if stored.fold else None
-            marks = (
-                tuple(" ".join(summary.result_marks for summary in fold.summaries).split()) if fold else ()
-            )
-            if not fold or same_results(marks, history.result_marks(fold.first, fold.cut)):
-                fitting[marks] = stored
+            if stored.fold:
+                fold = self.fold(stored.fold)
+                marks = tuple(" ".join(summary.result_marks for summary in fold.summaries).split())
+                if same_results(marks, history.result_marks(fold.first, fold.cut)):
+                    fitting[marks] = stored
+            elif history.entries[-1].any_cleared:
+                fitting[()] = stored
         return _decoded(*fitting.values()) if len(fitting) == 1 else None
 
     def commit(

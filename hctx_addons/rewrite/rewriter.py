@@ -1,10 +1,7 @@
 """Deciding what one request goes out as. Nothing here may fail the user's turn."""
 
 import logging
-import sqlite3
 from dataclasses import replace
-
-from peewee import DatabaseError
 
 from hctx_addons.fold import schedule
 from hctx_addons.fold.archive import Archive
@@ -23,6 +20,7 @@ from hctx_addons.wire.body import load
 from hctx_addons.wire.view import Form
 from hctx_core import HctxError
 from hctx_core.config import Config
+from hctx_core.index.database import INDEX_ERRORS, set_aside_if_damaged
 from hctx_core.prices import tariff_of
 
 logger = logging.getLogger(__name__)
@@ -159,7 +157,8 @@ def _advance(head: Head, request: ModelRequest, history: History) -> None:
 
 
 def _fault(error: Exception) -> str:
-    if isinstance(error, DatabaseError | sqlite3.Error | HctxError):
+    if isinstance(error, (*INDEX_ERRORS, HctxError)):
+        set_aside_if_damaged(error)
         logger.error("The index could not be used: %s", error)
         return INDEX_FAILED
     logger.error("A request could not be folded", exc_info=error)

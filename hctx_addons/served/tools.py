@@ -2,19 +2,18 @@
 
 import base64
 import logging
-import sqlite3
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Annotated, Any, NamedTuple
 
 from msgspec import Meta
-from peewee import DatabaseError
 
 from hctx_addons.fold.shape import Attachment, Part
 from hctx_addons.fold.state import Fold, summary_original
 from hctx_addons.wire.rounds.base import Answer, Declaration
 from hctx_core import SERVER_NAME, HctxError, shared_tools
 from hctx_core.index import originals
+from hctx_core.index.database import INDEX_ERRORS
 from hctx_core.paging import page_of
 from hctx_core.recall import Media, Text
 from hctx_core.search import Scope, describe_hits, search
@@ -112,7 +111,7 @@ def answer(call: Part, asker: Situation) -> Answer:
         pieces = tool.run(parse_arguments(call.tool, tool.arguments, given), asker)
     except HctxError as error:
         return Answer(call, str(error)[:2000], failed=True)
-    except (DatabaseError, sqlite3.Error) as error:
+    except INDEX_ERRORS as error:
         return Answer(call, f"The index cannot be used: {error}", failed=True)
     except Exception:
         logger.exception("A tool of ours failed")

@@ -1,10 +1,16 @@
 """Opening the index: WAL, private files, and migrations that only one process runs."""
 
 import importlib
+import logging
+import os
 import pkgutil
+import re
 import sqlite3
+import sys
 import threading
 import time
+from contextlib import AbstractContextManager, suppress
+from pathlib import Path
 
 from peewee import DatabaseError, OperationalError, SqliteDatabase
 
@@ -12,37 +18,87 @@ from hctx_core import HctxError, home
 from hctx_core.index import migrations
 
 BUSY_SECONDS = 10
+_DAMAGE = "file is not a database|disk image is malformed|malformed database schema"
 INDEX_ERRORS = (DatabaseError, sqlite3.Error)  # peewee does not wrap what a cursor raises later
 
 database = SqliteDatabase(None)
 _opening = threading.Lock()
 _this_thread = threading.local()
+_opened: tuple[str, int] | None = None
 
 
 def open_index() -> None:
-    """Point `database` at this home's index, creating or upgrading it. Cheap when that is done already."""
+    """Point `database` at this home's index, creating or upgrading it. Cheap when that is done already.
+
+    A long-lived process follows a file that was deleted or replaced, rather than write to the old one.
+    """
+    global _opened
     path = home.index_file()
-    # Each thread has its own connection, which may be to a home that was in use before.
-    if getattr(_this_thread, "path", None) != path:
+    identity = _identity(path) or _create(path)
+    if getattr(_this_thread, "identity", None) != identity:  # each thread has a connection of its own
         if not database.is_closed():
             database.close()
-        _this_thread.path = path
+        _this_thread.identity = identity
     with _opening:
-        if database.database == str(path):
+        if _opened == identity:
             return
         database.init(
-            str(home.private_file(path)),
+            str(path),
             timeout=BUSY_SECONDS,
             # NORMAL survives a killed process. A power cut may undo whole transactions, never part of one.
             pragmas={"synchronous": "normal", "foreign_keys": 1, "secure_delete": "fast"},
         )
         try:
             _migrate()
-        except BaseException as error:
-            database.init(None)
-            if isinstance(error, DatabaseError):
+        except DatabaseError as error:
+            if not set_aside_if_damaged(error):
                 raise HctxError(f"cannot open the index {path}: {error}") from None
-            raise
+        else:
+            _opened = identity
+            return
+    open_index()
+
+
+def set_aside_if_damaged(error: BaseException) -> bool:
+    """Move a damaged index out of the way, never erasing it. Clients' histories then fill a new one."""
+    if not isinstance(error, INDEX_ERRORS) or not re.search(_DAMAGE, str(error)):
+        return False
+    path = home.index_file()
+    with _file_lock(path):
+        if _identity(path) != getattr(_this_thread, "identity", None):
+            return True  # another process has done it
+        aside = f"{path.stem}-damaged-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}{path.suffix}"
+        try:
+            with suppress(FileNotFoundError):
+                Path(f"{path}-wal").rename(path.with_name(f"{aside}-wal"))
+            if sys.platform == "win32":  # which moves no open file
+                database.close()
+            path.rename(path.with_name(aside))
+        except OSError:
+            return False
+    logging.getLogger(__name__).error("The index is damaged (%s), and was set aside as %s", error, aside)
+    return True
+
+
+def _identity(path: Path) -> tuple[str, int] | None:
+    try:
+        return str(path), path.stat().st_ino
+    except FileNotFoundError:
+        return None
+
+
+def _create(path: Path) -> tuple[str, int]:
+    with _file_lock(path):
+        if not path.exists():
+            for leftover in ("-wal", "-shm"):  # of a file that is gone, they would corrupt the new one
+                Path(f"{path}{leftover}").unlink(missing_ok=True)
+        return str(path), home.private_file(path).stat().st_ino
+
+
+def _file_lock(path: Path) -> AbstractContextManager[object]:
+    from filelock import FileLock  # seldom needed, and slow to import
+
+    return FileLock(home.private_folder(path.parent) / "index.lock", mode=0o600)
 
 
 def _migrate() -> None:

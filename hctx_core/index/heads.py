@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 from itertools import batched
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from peewee import BlobField, FloatField, TextField
 
@@ -34,13 +34,11 @@ def save(head: StoredHead) -> None:
     database.execute_sql("INSERT OR REPLACE INTO head VALUES (?, ?, ?, ?, ?)", (*head, time.time()))
 
 
-def matching(column: Literal["exact", "outline"], keys: Sequence[bytes]) -> list[StoredHead]:
+def with_outlines(outlines: Sequence[bytes]) -> list[StoredHead]:
     """Plain SQL, since it runs for every request."""
     open_index()
-    found = []
-    for batch in batched(keys, 500):
-        query = (
-            f"SELECT exact, outline, fold, state FROM head WHERE {column} IN ({','.join('?' * len(batch))})"
-        )
-        found += [StoredHead(*row) for row in database.execute_sql(query, batch)]
-    return found
+    query = "SELECT exact, outline, fold, state FROM head WHERE outline IN ({})"
+    batches = (
+        database.execute_sql(query.format(",".join("?" * len(some))), some) for some in batched(outlines, 500)
+    )
+    return [StoredHead(*row) for rows in batches for row in rows]

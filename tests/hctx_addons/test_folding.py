@@ -143,7 +143,7 @@ def test_what_we_may_not_or_cannot_fold_passes_byte_for_byte_with_its_reason(pro
             (path, whole, {"Content-Encoding": "gzip"}),
             (path, toolless, {}),
             (path, b'{"messages": [1, 2]}', {}),
-            (path, b"[" * 100_000, {}),
+            (path, b"not JSON", {}),
             ("/v9/private", whole, {}),
         ]:
             post(link.base, where, body, headers).read()
@@ -190,11 +190,24 @@ def test_credentials_pass_through_and_reach_no_file(proxy, hctx, home):
     assert {path.stat().st_mode & 0o777 for path in [home, *home.rglob("*")] if path.is_dir()} == {0o700}
 
 
-def test_a_deleted_index_is_filled_again_from_the_history(proxy, hctx, home):
+@pytest.mark.parametrize("mishap", ["folder deleted", "file deleted", "overwritten"])
+def test_a_lost_index_is_filled_again_from_the_history(proxy, hctx, home, mishap):
+    index, garbage = home / "data" / "index.sqlite", b"not an index" * 1000
     with wired(proxy, "anthropic-bound") as link:
         link.run_until_folded()
         hctx("status")
-        shutil.rmtree(home / "data")
+        if mishap == "overwritten":
+            hctx("stop")
+            for beside in index.parent.glob("index.sqlite-*"):
+                beside.unlink()
+            index.write_bytes(garbage)
+            hctx("start")
+        elif mishap == "file deleted":
+            index.unlink()
+        else:
+            shutil.rmtree(index.parent)
         link.step()
-        assert hctx("decompress", *REF.findall(link.last.text)).returncode == 0
+        assert hctx("decompress", *REF.findall(link.last.text), text=False).returncode == 0
         assert link.provider.refusals == []
+    kept = [path.read_bytes() for path in index.parent.glob("index-damaged-*.sqlite")]
+    assert kept == [garbage] * (mishap == "overwritten")

@@ -87,7 +87,7 @@ def check_summaries_only_quote(history, outgoing):
 def test_the_promises_hold_through_forks_rewinds_and_restarts(variant, seed):
     bench, dice = Bench(variant, seed), random.Random(seed)
     # Each branch with what the provider saw at each of its lengths.
-    branches = [(bench.client, {})]
+    branches, made = [(bench.client, {})], set()
     for _ in range(130):
         roll = dice.random()
         client, views = branches[-1] if dice.random() < 0.85 else dice.choice(branches)
@@ -100,7 +100,9 @@ def test_the_promises_hold_through_forks_rewinds_and_restarts(variant, seed):
         exchange = bench.step(client, pause=dice.choice([5] * 30 + [400, 5000]))
         outgoing, history = bench.sent[-1], client.history[:-1]
         assert not outgoing.reason
-        if views and not outgoing.new_fold:
+        # A branch that goes on from the very step at which another folded takes that fold.
+        made |= {(outgoing.history.length, outgoing.fold.summaries)} if outgoing.new_fold else set()
+        if views and (outgoing.history.length, outgoing.fold and outgoing.fold.summaries) not in made:
             before = views[max(views)]
             assert seen(exchange)[: len(before)] == before
         views[len(history)] = seen(exchange)
@@ -139,12 +141,13 @@ def test_conversations_that_differ_in_one_old_result_share_no_fold(variant):
 @pytest.mark.parametrize(
     "left", ["[Old tool result content cleared]", "start… [9000 bytes omitted to conserve memory]"]
 )
-def test_a_fold_outlives_the_clients_own_clearing(variant, left):
+def test_a_fold_outlives_the_clients_own_clearing_and_a_new_opening(variant, left):
     bench = Bench(variant)
     bench.run_until_fold()
     whole, before = bench.client.fork(), bench.sent[-1].form.fold
     history = bench.client.history
     history[:8] = [with_results(entry, lambda text: left) for entry in history[:8]]
+    history[0] = User(f"Resumed on another day. {history[0].text}")
     bench.restart()
     exchange = bench.step()
     assert bench.sent[-1].form.fold.summaries == before.summaries

@@ -110,6 +110,9 @@ def gemini_agent(base, run):
 def test_a_long_conversation_with_folds_and_recalls(sdk_agent, proxy, hctx):
     sources, outputs, recalled = Agent(1), [], []
 
+    # Gemini's SDK keeps each chunk as a turn of its own, and the stand-in takes no call after a model's turn.
+    remark = "" if sdk_agent is gemini_agent else "Next."
+
     def run(name, arguments):
         assert name == "Bash"
         outputs.append(f"output of {arguments['command']}\n{sources._source('order')}")
@@ -123,14 +126,14 @@ def test_a_long_conversation_with_folds_and_recalls(sdk_agent, proxy, hctx):
             command, ref = re.findall(r"- Bash (step \d+) → .*(ctx://\w+)", prompt.text)[0]
             recalled.append(outputs[int(command.split()[1])])
             return Reply("Let me look.", (Call("decompress", {"ref": ref}),), "I need that output.")
-        return Reply("Next.", (Call("Bash", {"command": f"step {len(outputs)}"}),), "On we go.")
+        return Reply(remark, (Call("Bash", {"command": f"step {len(outputs)}"}),), remark and "On we go.")
 
     provider = Provider(model, binds_thinking=True)
     with serve(provider) as url:
         agent = sdk_agent(f"{proxy}/bili/{url}", run)
         for step in range(STEPS):
             text, context_size = next(agent)
-            assert "".join(text.split()) == ("Letmelook.Next." if step in (45, 70, 95) else "Next.")
+            assert "".join(text.split()) == "Letmelook." * (step in (45, 70, 95)) + remark
             assert context_size == provider.received[-1].usage.input
 
     assert provider.refusals == []

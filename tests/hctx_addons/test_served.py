@@ -78,7 +78,8 @@ def test_the_client_sees_one_reply_and_the_provider_an_unbroken_history(proxy, h
             scripted(link, Reply("", (recall,), "Five."), Reply("It said so.", (), "Six."))
             assert link.step().text == "It said so."
             if seed == 0:
-                hctx("start", "--restart")
+                restarted = hctx("start", "--restart")
+                assert restarted.returncode == 0, restarted.stderr
             link.step()
             assert results(link.last).count("the first original") == 3
             assert link.provider.refusals == []
@@ -134,7 +135,7 @@ def test_a_model_that_keeps_recalling_is_made_to_answer(proxy):
 
                 def script(prompt, link=link, obeys=obeys):
                     body = link.last.body.get("request", link.last.body)
-                    forbidden = "none" in str([body.get("tool_choice"), body.get("toolConfig")]).lower()
+                    forbidden = "none" in str(body.get("tool_choice") or body.get("toolConfig", "")).lower()
                     return Reply("Enough.") if forbidden and obeys else Reply("Hm.", (Call("hc_status"),))
 
                 link.provider.script = script

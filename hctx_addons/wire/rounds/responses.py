@@ -98,8 +98,7 @@ class ResponsesRounds(Rounds):
 
     def joined(self) -> Json:
         output = [item for reply in self.finished for item in reply["output"] if not self._is_ours(item)]
-        # It has the last round's id: a client that goes on from that id gets the whole exchange.
-        reply = self.finished[-1] | {"output": output}
+        reply = self.finished[-1] | {"id": self.finished[0].get("id"), "output": output}
         if usage := summed([each.get("usage") for each in self.finished], "output_tokens"):
             reply["usage"] = usage | {
                 "total_tokens": usage.get("input_tokens", 0) + usage.get("output_tokens", 0)
