@@ -14,6 +14,8 @@ from filelock import FileLock
 
 from hctx_core import home
 
+_TOP = PurePath()
+
 
 @contextmanager
 def linked_home(
@@ -27,7 +29,7 @@ def linked_home(
         for name, content in ours.items():
             home.write_private(stand_in / name, content)
         for folder in {folder for file in own_files for folder in file.parents}:
-            _link_entries(real / folder, stand_in / folder, is_top=not folder.parts)
+            _mirror(real, stand_in, folder, holds_ours=any(file.parent == folder for file in own_files))
     try:
         yield
     finally:
@@ -36,12 +38,18 @@ def linked_home(
                 _take_down(real, stand_in, own_files)
 
 
-def _link_entries(real: Path, stand_in: Path, is_top: bool) -> None:
-    for target in real.glob("*"):
-        link = stand_in / target.name
+def _mirror(real: Path, stand_in: Path, folder: PurePath, holds_ours: bool) -> None:
+    for target in (real / folder).glob("*"):
+        link = stand_in / folder / target.name
         # Of the home itself the client needs the folders, to expand `~`, and its `.env`.
-        is_wanted = not is_top or target.is_dir() or target.name == ".env"
-        if is_wanted and not link.is_symlink() and not link.exists():
+        is_wanted = folder.parts or target.is_dir() or target.name == ".env"
+        if not is_wanted or link.is_symlink() or link.exists():
+            continue
+        if holds_ours and target.is_file() and not target.is_symlink():
+            # The client finds our file by scanning this folder, and Gemini's scan skips links:
+            # it would lose the user's own policies.
+            shutil.copy2(target, link)
+        else:
             _link(link, target)
 
 
@@ -61,7 +69,7 @@ else:
         link.symlink_to(target)
 
 
-def _take_down(real: Path, stand_in: Path, own_files: set[PurePath], below: PurePath = PurePath()) -> None:  # noqa: B008
+def _take_down(real: Path, stand_in: Path, own_files: set[PurePath], below: PurePath = _TOP) -> None:
     """Remove the links and our files. What the client wrote goes where it would have gone without us."""
     if not (stand_in / below).is_dir():
         return

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Iterator
 
+from peewee import fn
+
 from hctx_core import home
 from hctx_core.clients import Client, folds_subscription
 from hctx_core.clients.client import Recipe
@@ -42,15 +44,18 @@ def opening(
 def closing(client: Client, recipe: Recipe, sessions: Collection[str], since: float) -> Iterator[str]:
     totals = [ledger.totals(since, session=session) for session in sessions]
     turns = Request.select().where(Request.time >= since, Request.session.in_(list(sessions)))
-    largest = turns.order_by(Request.unfolded.desc(), Request.input.desc(), Request.model.desc()).first()
-    if largest is None:
+    if not turns.exists():
         yield "Nothing was saved: no request that we can read went to a model."
     elif not turns.where(Request.fold.is_null(False)).exists():
         answered = turns.where(Request.status.between(200, 299)).exists()
         otherwise = "the conversation stayed too short to fold" if answered else "no request succeeded"
-        yield f"Nothing was saved: {largest.reason or otherwise}."
+        # Titles and the like are never folded, so the reason that counts is the one with the most tokens.
+        weights = fn.SUM(Request.input).desc(), fn.MAX(Request.model).desc()
+        reason = turns.select(Request.reason).group_by(Request.reason).order_by(*weights).scalar()
+        yield f"Nothing was saved: {reason or otherwise}."
     else:
         yield _saving(totals)
+        largest = turns.order_by(Request.unfolded.desc()).get()
         if largest.unfolded > largest.window > 0:
             yield (
                 f"Unfolded, this conversation no longer fits the model's window. "

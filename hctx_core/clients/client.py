@@ -93,6 +93,7 @@ class Client(NamedTuple):
     hosts: tuple[str, ...] = ()  # where its model requests go unless the user says otherwise
     user_agent: str = ""  # a pattern that its requests match
     session_headers: tuple[str, ...] = ()
+    subagent_headers: tuple[str, ...] = ()  # that only its sub-agents send
     tool_search: tuple[str, ...] = ()  # tools through which it reaches the MCP tools that it defers
     deferred_sign: str = "mcp__hypercontext__decompress"  # what its requests then say while our server is up
     falls_back_from: tuple[Literal["websocket", "threads"], ...] = ()

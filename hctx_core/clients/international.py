@@ -15,6 +15,7 @@ CLAUDE_CODE = Client(
     hosts=("api.anthropic.com",),
     user_agent=r"claude-cli/",
     session_headers=("x-claude-code-session-id",),
+    subagent_headers=("x-claude-code-agent-id",),
     tool_search=("ToolSearch",),
     falls_back_from=("threads",),
     subscription=Subscription(
@@ -52,7 +53,12 @@ CLAUDE_CODE = Client(
     ),
 )
 
-_CODEX_SERVER = SERVER | {"tools": {tool: {"approval_mode": "approve"} for tool in APPROVED_TOOLS}}
+_CODEX_SERVER = SERVER | {
+    "tools": {tool: {"approval_mode": "approve"} for tool in APPROVED_TOOLS},
+    # Otherwise it waits only a moment, and a resumed session starts with references that it cannot open.
+    "required": True,
+    "startup_timeout_sec": 60,
+}
 CODEX = Client(
     "codex",
     "Codex",
@@ -60,7 +66,9 @@ CODEX = Client(
     hosts=("api.openai.com",),
     user_agent=r"codex[_-]",
     session_headers=("session-id",),
-    tool_search=("exec", "tool_search"),
+    subagent_headers=("x-openai-subagent",),
+    tool_search=("functions.exec", "exec", "tool_search"),
+    deferred_sign=f"\\n- mcp__{SERVER_NAME}",  # in its list of deferred namespaces, as JSON spells it
     falls_back_from=("websocket",),
     subscription=Subscription(
         "ChatGPT subscription", folded=True, hosts=("chatgpt.com",), signs=(("tokens",),)
@@ -148,6 +156,7 @@ OPENCODE = Client(
     hosts=(*MODEL_HOSTS, *SHARED_HOSTS),
     user_agent=r"opencode/",
     session_headers=("x-parent-session-id", "x-session-id"),
+    subagent_headers=("x-parent-session-id",),
     recipe=Recipe(
         programs=("opencode",),
         install="npm install -g opencode-ai",

@@ -12,6 +12,7 @@ from itertools import islice
 from hctx_cli.offline.client import Results, ScriptedClient
 from hctx_cli.offline.client.history import declaration
 from hctx_cli.offline.demo import agent
+from hctx_cli.offline.our_tools import our_tools
 from hctx_cli.offline.provider import Call, Exchange, Provider, Reply, serve
 from hctx_core import SERVER_NAME, HctxError, home
 from hctx_core.config import Config
@@ -19,7 +20,6 @@ from hctx_core.index.database import database
 from hctx_core.original import Original
 from hctx_core.recall import Text, recall
 from hctx_core.text import to_bytes
-from hctx_mcp.tools import offered_tools
 from launchers import daemon
 
 MODEL = "claude-sonnet-4-5"
@@ -42,7 +42,7 @@ def run_direct() -> list[Exchange]:
 def run_folded() -> tuple[list[Exchange], Restored]:
     """This run also pays for our tools' definitions, and for one recall."""
     provider, client = Provider(window=1_000_000), ScriptedClient("anthropic", MODEL, tools=["Read", "Grep"])
-    client.extra["tools"] = [*_own_tools(client), *_our_tools()]
+    client.extra["tools"] = [*_own_tools(client), *our_tools(Config())]
     with _scratch_proxy() as proxy_url, serve(provider) as provider_url:
         url = f"{proxy_url}/bili/{provider_url}"
         _survey(provider, client, url)
@@ -68,12 +68,6 @@ def _survey(provider: Provider, client: ScriptedClient, url: str) -> ScriptedCli
 
 def _own_tools(client: ScriptedClient) -> list[dict[str, object]]:
     return [declaration(tool, "input_schema") for tool in client.tools]
-
-
-def _our_tools() -> Iterator[dict[str, object]]:
-    for tool in (offered.definition() for offered in offered_tools(Config())):
-        name = f"mcp__{SERVER_NAME}__{tool.name}"
-        yield {"name": name, "description": tool.description, "input_schema": tool.input_schema}
 
 
 def _first_output_behind_a_ref(last: Exchange, client: ScriptedClient) -> tuple[str, str]:

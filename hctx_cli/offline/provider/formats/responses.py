@@ -95,6 +95,7 @@ def _check_reasoning(items: list[Json], stored: bool) -> None:
 
 
 def _check_pairs(items: list[Json]) -> None:
+    called: set[str] = set()
     waiting: set[str] = set()
     for item in items:
         if not (call_id := item.get("call_id")):
@@ -102,10 +103,11 @@ def _check_pairs(items: list[Json]) -> None:
         require(len(call_id) <= LONGEST_CALL_ID, "Invalid 'call_id': string too long.")
         if item["type"].endswith("_output"):
             require(
-                call_id in waiting, f"No tool call found for function call output with call_id {call_id}."
+                call_id in called, f"No tool call found for function call output with call_id {call_id}."
             )
-            waiting.remove(call_id)
+            waiting.discard(call_id)  # a script may give several outputs
         else:
+            called.add(call_id)
             waiting.add(call_id)
     require(not waiting, f"No tool output found for function call {min(waiting, default='')}.")
 
