@@ -14,16 +14,17 @@ from pathlib import Path
 from tree_sitter import Node
 
 from hctx_core import HctxError
-from hctx_mcp.rules.policy import Policy, program_name
-from hctx_mcp.rules.shell_syntax import (
+from hctx_core.shell_syntax import (
     COMPUTED,
     descendants,
     parse,
+    program_name,
     standard_input,
     text_of,
     value_of,
     words_of,
 )
+from hctx_mcp.rules.policy import Policy
 
 _SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "fish", "pwsh", "powershell", "cmd", "su", "script"}
 # These run the command that stands somewhere among their arguments.

@@ -12,6 +12,7 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from hctx_core import HctxError
+from hctx_core.shell_syntax import program_name
 
 _IGNORE_CASE = sys.platform in ("win32", "darwin")
 
@@ -110,10 +111,6 @@ class Policy:
             rule = next((rule for rule in reversed(self.reads) if rule.matches(form)), None)
             if rule and rule.denies:
                 raise Refused(f"reading {path}", rule.origin)
-
-
-def program_name(word: str) -> str:
-    return re.split(r"[/\\]", word)[-1].removesuffix(".exe")
 
 
 def path_rule(written: str, relative_to: Path, origin: str, *, denies: bool = True) -> PathRule:

@@ -24,6 +24,10 @@ def descendants(root: Node) -> Iterator[Node]:
         waiting += reversed(node.children)
 
 
+def program_name(word: str) -> str:
+    return re.split(r"[/\\]", word)[-1].removesuffix(".exe")
+
+
 def words_of(command: Node) -> list[str]:
     parts = [*command.children_by_field_name("name"), *command.children_by_field_name("argument")]
     # In `git >log push`, the grammar files the words after a redirection under it.

@@ -1,0 +1,194 @@
+"""How each client names its events, where it reads hooks from, and what a hook may answer."""
+
+# Our names for the events are Claude Code's, which most clients have taken over.
+START = "SessionStart"
+PROMPT = "UserPromptSubmit"
+BEFORE_TOOL = "PreToolUse"
+AFTER_TOOL = "PostToolUse"
+TOOL_FAILED = "PostToolUseFailure"
+COMPACTING = "PreCompact"
+STOP = "Stop"
+SUBAGENT_STOP = "SubagentStop"
+
+_BASIC = (START, PROMPT, BEFORE_TOOL, AFTER_TOOL, STOP)
+_ALL = (*_BASIC, TOOL_FAILED, COMPACTING, SUBAGENT_STOP)
+
+
+def _same(*events: str) -> dict[str, str]:
+    return {event: event for event in events}
+
+
+class Dialect:
+    def __init__(
+        self,
+        files: tuple[str, ...],
+        events: dict[str, str],
+        *,
+        folder_variable: tuple[str, str] = ("", ""),
+        layout: str = "grouped",
+        answers: str = "specific",
+        adds_context: tuple[str, ...] = (START, PROMPT, AFTER_TOOL),
+        replaces: str = "",
+        powershell: bool = False,
+        was_run: bool = False,
+        afterwards: str = "",
+    ) -> None:
+        self.files = files  # a relative one belongs to the project
+        self.events = events  # our name for each, and the client's
+        self.folder_variable = folder_variable  # a variable, and the start of a path that it stands in for
+        self.layout = layout  # of its settings: see `entries`
+        self.answers = answers  # the shape of a hook's output: see `hctx_hooks.answers`
+        self.adds_context = adds_context  # the events on which a hook can tell the model something
+        self.replaces = replaces  # a result: "" not at all, by a "text", or in the tool's own "shape"
+        self.powershell = powershell  # runs its hooks on Windows
+        self.was_run = was_run  # with the real client; the others follow their documents
+        self.afterwards = afterwards  # what the user must do once the hooks are installed
+
+
+def _qoder(folder: str, variable: str) -> Dialect:
+    return Dialect(
+        (f"{folder}/settings.json",), _same(*_ALL), folder_variable=(variable, folder), replaces="text"
+    )
+
+
+def _extension(file: str) -> Dialect:
+    return Dialect(
+        (file,), _same(*_BASIC, COMPACTING), layout="pi.js", adds_context=(START, PROMPT), replaces="text"
+    )
+
+
+_WORKBUDDY = Dialect(("~/.codebuddy/settings.json",), _same(*_BASIC, COMPACTING))
+_COPILOT_IN_AN_IDE = Dialect(
+    (".github/hooks/hypercontext.json",),
+    _same(*_BASIC, COMPACTING),
+    layout="flat",
+    adds_context=(START, AFTER_TOOL),
+    powershell=True,
+    afterwards="The file names paths on this machine: keep it out of version control.",
+)
+
+DIALECTS = {
+    "claude-code": Dialect(
+        ("~/.claude/settings.json",),
+        _same(*_ALL),
+        folder_variable=("CLAUDE_CONFIG_DIR", "~/.claude"),
+        adds_context=(START, PROMPT, AFTER_TOOL, TOOL_FAILED),
+        replaces="shape",
+        was_run=True,
+    ),
+    "codebuddy": Dialect(
+        ("~/.codebuddy/settings.json",),
+        _same(*_ALL),
+        folder_variable=("CODEBUDDY_CONFIG_DIR", "~/.codebuddy"),
+        replaces="text",
+        was_run=True,
+    ),
+    "codex": Dialect(
+        ("~/.codex/hooks.json",),
+        _same(*_BASIC, COMPACTING),
+        folder_variable=("CODEX_HOME", "~/.codex"),
+        powershell=True,
+        was_run=True,
+        afterwards="Codex skips hooks until you trust them: run /hooks in Codex.",
+    ),
+    # Its PreCompress fires before every request, so it says nothing about a compaction.
+    "gemini-cli": Dialect(
+        ("~/.gemini/settings.json",),
+        {
+            START: START,
+            PROMPT: "BeforeAgent",
+            BEFORE_TOOL: "BeforeTool",
+            AFTER_TOOL: "AfterTool",
+            STOP: "AfterAgent",
+        },
+        folder_variable=("GEMINI_CLI_HOME", "~"),
+        answers="decision",
+        powershell=True,
+        was_run=True,
+    ),
+    "qwen-code": Dialect(
+        ("~/.qwen/settings.json",), _same(*_ALL), folder_variable=("QWEN_HOME", "~/.qwen"), was_run=True
+    ),
+    "opencode": Dialect(
+        ("~/.config/opencode/plugins/hypercontext.js",),
+        _same(*_BASIC, COMPACTING),
+        folder_variable=("XDG_CONFIG_HOME", "~/.config"),
+        layout="opencode.js",
+        replaces="text",
+        was_run=True,
+    ),
+    "qoder-intl": _qoder("~/.qoder", "QODER_CONFIG_DIR"),
+    "qoder-cn": _qoder("~/.qoder-cn", "QODERCN_CONFIG_DIR"),
+    "workbuddy-cn": _WORKBUDDY,
+    "workbuddy-intl": _WORKBUDDY,
+    "trae": Dialect(
+        ("~/.trae/cli/hooks.json", "~/.trae/hooks.json", "~/.trae-cn/hooks.json"),
+        _same(*_BASIC),
+        layout="trae",
+        powershell=True,
+        afterwards="Enable the hooks: /hooks in the CLI, or Settings > Hooks in the IDE.",
+    ),
+    "zcode": Dialect(("~/.zcode/cli/config.json",), _same(*_BASIC, TOOL_FAILED), layout="zcode"),
+    "kimi": Dialect(
+        ("~/.kimi-code/config.toml",),
+        _same(*_BASIC, TOOL_FAILED, COMPACTING),
+        layout="kimi",
+        adds_context=(PROMPT,),
+        answers="plain context",
+    ),
+    "cursor": Dialect(
+        ("~/.cursor/hooks.json",),
+        {
+            START: "sessionStart",
+            PROMPT: "beforeSubmitPrompt",
+            BEFORE_TOOL: "preToolUse",
+            AFTER_TOOL: "postToolUse",
+            TOOL_FAILED: "postToolUseFailure",
+            COMPACTING: "preCompact",
+            STOP: "stop",
+        },
+        layout="flat",
+        answers="cursor",
+        adds_context=(START, AFTER_TOOL),
+        powershell=True,
+    ),
+    "copilot-cli": Dialect(
+        ("~/.copilot/hooks/hypercontext.json",),
+        {
+            START: "sessionStart",
+            PROMPT: "userPromptSubmitted",
+            BEFORE_TOOL: "preToolUse",
+            AFTER_TOOL: "postToolUse",
+            COMPACTING: "preCompact",
+            STOP: "agentStop",
+        },
+        folder_variable=("COPILOT_HOME", "~/.copilot"),
+        layout="flat",
+        answers="top level",
+        adds_context=(START, AFTER_TOOL),
+        powershell=True,
+    ),
+    "vscode-copilot": _COPILOT_IN_AN_IDE,
+    "jetbrains-copilot": _COPILOT_IN_AN_IDE,
+    "kiro": Dialect(
+        ("~/.kiro/hooks/hypercontext.json",),
+        _same(START, PROMPT, AFTER_TOOL, STOP),  # it refuses a call only by an exit code, and ours is 0
+        layout="kiro",
+        answers="plain context",
+        adds_context=(START, PROMPT),
+        afterwards="Only Kiro's V3 engine reads this file: kiro-cli --v3.",
+    ),
+    # No PreToolUse: there, an answer either approves the call or refuses it.
+    "antigravity-cli": Dialect(
+        ("~/.gemini/config/hooks.json",), _same(AFTER_TOOL), layout="antigravity", adds_context=()
+    ),
+    "pi": _extension("~/.pi/agent/extensions/hypercontext.ts"),
+    "omp": _extension("~/.omp/agent/extensions/hypercontext.ts"),
+    "openclaw": Dialect(
+        ("~/.openclaw/extensions/hypercontext/index.js",),
+        _same(PROMPT, BEFORE_TOOL, AFTER_TOOL, COMPACTING),
+        layout="openclaw.js",
+        adds_context=(PROMPT,),
+        afterwards="Enable the plugin: openclaw plugins enable hypercontext.",
+    ),
+}

@@ -1,0 +1,108 @@
+"""What to put into a client's settings so that it runs our hooks, or our status line."""
+
+import json
+import os
+import re
+import shlex
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from hctx_core import SERVER_NAME, home
+from hctx_core.hooks.dialects import DIALECTS
+
+type Settings = dict[str, Any]
+
+_PROGRAM = Path(__file__).parents[2] / "hctx_hooks" / "__main__.py"
+_PLUGINS = Path(__file__).with_name("plugins")
+_OPENCLAW_MANIFEST = {"id": SERVER_NAME, "configSchema": {"type": "object", "properties": {}}}
+
+
+class HookFile(NamedTuple):
+    path: Path
+    content: Settings | str  # settings to merge in, adding to any list; or a whole file of our own
+
+
+def hook_files(client_id: str) -> list[HookFile]:
+    """Empty for a client that has no hooks."""
+    if not (dialect := DIALECTS.get(client_id)):
+        return []
+    variable, start = dialect.folder_variable
+    moved = os.environ.get(variable) or start
+    paths = [Path(file.replace(start, moved, 1)).expanduser().absolute() for file in dialect.files]
+    content = plugin_source(client_id) if dialect.layout.endswith(".js") else hook_settings(client_id)
+    files = [HookFile(path, content) for path in paths]
+    if dialect.layout == "openclaw.js":
+        files.append(HookFile(paths[0].with_name("openclaw.plugin.json"), json.dumps(_OPENCLAW_MANIFEST)))
+    return files
+
+
+def hook_settings(client_id: str) -> Settings:
+    """For the clients that follow Claude Code, this is also a plugin's `hooks/hooks.json`."""
+    dialect = DIALECTS[client_id]
+    commands = {
+        theirs: _command_line([*_words(), client_id, ours], dialect.powershell)
+        for ours, theirs in dialect.events.items()
+    }
+    return _LAYOUTS[dialect.layout](commands)
+
+
+def plugin_source(client_id: str) -> str:
+    """One file that needs no other, for a client whose hooks are JavaScript."""
+    parts = [(_PLUGINS / name).read_text("utf-8") for name in ("bridge.js", DIALECTS[client_id].layout)]
+    return "\n".join([*parts, f"const COMMAND = {json.dumps([*_words(), client_id])};\n"])
+
+
+def status_line_settings() -> Settings:
+    """For Claude Code's `settings.json`."""
+    return {"statusLine": {"type": "command", "command": _command_line([*_words(), "statusline"], False)}}
+
+
+def is_our_command(command: str) -> bool:
+    """Also one that another installation of ours wrote."""
+    return f"{_PROGRAM.parent.name}/{_PROGRAM.name}" in command
+
+
+def _words() -> list[str]:
+    # -S skips the site packages until they are needed. -E and -P keep the project's modules out.
+    return [Path(sys.executable).as_posix(), "-EPS", _PROGRAM.as_posix(), home.home().as_posix()]
+
+
+def _command_line(words: list[str], powershell: bool) -> str:
+    if sys.platform != "win32":
+        return shlex.join(words)
+    # With forward slashes, a plain word means the same to cmd, PowerShell and Git Bash.
+    plain = [bool(re.fullmatch(r"[\w:/.-]+", word)) for word in words]
+    line = " ".join(word if is_plain else f'"{word}"' for word, is_plain in zip(words, plain, strict=True))
+    return f"& {line}" if powershell and not plain[0] else line
+
+
+def _handler(command: str) -> Settings:
+    return {"type": "command", "command": command}
+
+
+def _groups(commands: dict[str, str], **group: str) -> Settings:
+    return {event: [{**group, "hooks": [_handler(command)]}] for event, command in commands.items()}
+
+
+_LAYOUTS: dict[str, Callable[[dict[str, str]], Settings]] = {
+    "grouped": lambda commands: {"hooks": _groups(commands)},
+    "trae": lambda commands: {"version": 1, "hooks": _groups(commands)},
+    "zcode": lambda commands: {"hooks": {"enabled": True, "events": _groups(commands)}},
+    "antigravity": lambda commands: {SERVER_NAME: _groups(commands, matcher="*")},
+    "flat": lambda commands: {
+        "version": 1,
+        "hooks": {event: [_handler(command)] for event, command in commands.items()},
+    },
+    "kimi": lambda commands: {
+        "hooks": [{"event": event, "command": command} for event, command in commands.items()]
+    },
+    "kiro": lambda commands: {
+        "version": "v1",
+        "hooks": [
+            {"name": f"{SERVER_NAME}-{event}", "trigger": event, "action": _handler(command)}
+            for event, command in commands.items()
+        ],
+    },
+}
