@@ -30,7 +30,7 @@ def test_every_word_and_image_comes_out_under_its_own_speaker(hctx, proxy, wire)
 
 
 def test_markdown_fences_stored_text_and_says_where_the_history_ends(hctx, proxy, tmp_path):
-    Talk(proxy, "one").hear("The very first words.").go_on(3).hear(POSING).go_on(60)
+    talk = Talk(proxy, "one").hear("The very first words.").go_on(3).hear(POSING).go_on(60)
     whole = hctx("export", "one", "-o", tmp_path / "whole.md")
     assert whole.stderr.startswith("Complete: the opening and all 62 steps")
     assert f"`````\n{POSING}\n`````" in (tmp_path / "whole.md").read_text("utf-8")
@@ -42,6 +42,10 @@ def test_markdown_fences_stored_text_and_says_where_the_history_ends(hctx, proxy
     assert ending in stored.stdout
     assert ending in stored.stderr
     assert "The very first words." not in stored.stdout
+
+    hctx("start")
+    talk.go_on(1)
+    assert json.loads(hctx("export", "one", "--json", text=False).stdout)["missing"] == []
 
 
 def test_an_id_that_is_unknown_or_fits_several_is_an_error(hctx, proxy, tmp_path):
