@@ -1,0 +1,240 @@
+"""What stays in view across a fold, for the shapes that particular clients send."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from hctx_cli.offline.client import User
+from hctx_cli.offline.provider import Call, Reply
+from hctx_core.recall import recall
+from tests.agent import ROOT
+from tests.hctx_addons.bench import REF, Bench, restored
+
+
+def did(bench, call, output):
+    bench.provider.script = lambda prompt: Reply(calls=(call,))
+    bench.step()
+    bench.client.answer(output)
+    bench.provider.script = bench.agent.reply
+
+
+def folded(bench, change):
+    """The forwarded body of a long conversation whose body was changed first."""
+    bench.run(45)
+    bench.agent.go_on(bench.client)
+    body = json.loads(json.dumps(bench.client.body()))
+    change(body)
+    bench.now += 10**6
+    outgoing = bench.prepare(body=body | {"model": "another-model"})
+    assert outgoing.fold.cut > 30
+    return json.loads(outgoing.content)
+
+
+@pytest.mark.parametrize(
+    "block", [{"type": "tool_reference", "tool_name": "Deploy"}, {"type": "not_yet_invented", "state": 7}]
+)
+def test_a_step_that_declares_tools_or_holds_the_unknown_stays_whole(block):
+    def change(body):
+        result = next(
+            b
+            for m in body["messages"]
+            for b in m["content"]
+            if isinstance(b, dict) and b["type"] == "tool_result"
+        )
+        result["content"] = [block]
+
+    bench = Bench()
+    body = folded(bench, change)
+    assert json.dumps(block) in json.dumps(body)
+    assert bench.provider.ask(bench.client.path, body).refusal is None
+
+
+def test_folded_system_entries_become_one_with_the_latest_settings():
+    def change(body):
+        messages = body["messages"] = [each for each in body["messages"] if each["role"] != "system"]
+        turns = [at for at, each in enumerate(messages) if each["role"] == "assistant"]
+        for at, text, effort in [(turns[5], "on", "high"), (turns[3], "off", "low"), (turns[0], "on", "low")]:
+            messages.insert(at, {"role": "system", "content": text, "output_config": {"effort": effort}})
+
+    messages = folded(Bench(), change)["messages"]
+    (at,) = (at for at, each in enumerate(messages) if each["role"] == "system")
+    assert [block["text"] for block in messages[at]["content"]] == ["off", "on"]
+    assert messages[at]["output_config"] == {"effort": "high"}
+    assert "<hypercontext>" in messages[at - 1]["content"][0]["text"]
+    assert messages[at + 1]["role"] == "assistant"
+
+
+def test_state_items_of_responses_outlast_the_fold():
+    items = [
+        {"type": "configuration_update", "effort": "high"},
+        {"type": "additional_tools", "tools": []},
+        {"type": "novel", "x": 1},
+    ]
+
+    def change(body):
+        at = next(at for at, item in enumerate(body["input"]) if item.get("type") == "function_call_output")
+        body["input"][at:at] = items
+
+    forwarded = folded(Bench("responses"), change)["input"]
+    assert [item for item in forwarded if item in items] == [items[2], *items[:2]]
+
+
+def test_a_full_set_of_cache_marks_makes_room_for_ours():
+    def change(body):
+        mark = {"cache_control": {"type": "ephemeral"}}
+        body["system"] = [{"type": "text", "text": text} | mark for text in "ab"]
+        body["tools"][-1] |= mark
+
+    bench = Bench()
+    body = folded(bench, change)
+    exchange = bench.provider.ask(bench.client.path, body)
+    marked = [piece.text for piece in exchange.prompt.pieces if piece.cache_seconds]
+    assert (exchange.refusal, len(marked)) == (None, 4)
+    assert marked[2].endswith("</episode>")
+
+
+@pytest.mark.parametrize("variant", ["anthropic", "responses", "gemini"])
+def test_a_token_count_and_the_clients_compaction_get_the_view_and_make_no_fold(variant):
+    bench = Bench(variant)
+    bench.run_until_fold()
+    fold = bench.sent[-1].fold
+    bench.agent.go_on(bench.client)
+    bench.now += 10**6
+    counting = {"anthropic": "/v1/messages/count_tokens", "responses": "/v1/responses/input_tokens"}
+    count = bench.prepare(path=counting.get(variant, "/v1beta/models/gemini-3:countTokens"))
+    bench.client.say("You are performing a CONTEXT CHECKPOINT COMPACTION.")
+    compaction = bench.prepare(replace(bench.client, tools=[]))
+    assert [(each.fold, each.head) for each in (count, compaction)] == [(fold, None)] * 2
+
+
+def test_a_long_paste_stays_whole_while_it_is_the_task_and_keeps_its_ends_after():
+    bench = Bench()
+    bench.step()
+    bench.agent.go_on(bench.client)
+    paste = (
+        "Why does this fail?\n"
+        + "".join(f"log line {n}\n" for n in range(900))
+        + "Fix it, but leave the schema."
+    )
+    bench.client.say(paste)
+    bench.provider.script = lambda prompt: Reply(calls=(Call("Read", {"file_path": f"{ROOT}/src/cart.py"}),))
+    assert paste in bench.run_until_fold().text
+    bench.agent.go_on(bench.client)
+    bench.client.say("Next thing.")
+    view = bench.run_until_fold().text
+    assert paste not in view
+    assert all(end in view for end in ("Why does this fail?", "Fix it, but leave the schema."))
+    assert paste in restored(view)[0]
+
+
+def test_rules_skills_answers_and_open_tasks_stay():
+    bench, rules = Bench(), "".join(f"Rule {n}: keep it so.\n" for n in range(300))
+    did(bench, Call("Bash", {"command": "cat .agents/skills/ship/SKILL.md"}), rules)
+    did(
+        bench,
+        Call("AskUserQuestion", {"questions": ["Which?"]}),
+        "The user chose the second, " + "and why " * 90 + "so.",
+    )
+    for number, subject in enumerate(["Write the parser", "Ship the release"], 1):
+        did(bench, Call("TaskCreate", {"subject": subject}), f"Task #{number} created")
+    did(bench, Call("TaskUpdate", {"taskId": "1", "status": "completed"}), "Updated")
+    while not (bench.sent[-1].fold and bench.sent[-1].fold.summaries[0].is_chapter):
+        view = bench.step().text
+    assert all(f"| {rule}" in view for rule in rules.splitlines())
+    assert "and why " * 90 + "so." in view
+    assert ("Ship the release" in view, "Write the parser" in view) == (True, False)
+
+
+def test_the_working_set_has_the_historys_edits_applied_and_not_those_that_failed():
+    bench, path = Bench(), f"{ROOT}/tax.py"
+    did(
+        bench,
+        Call(
+            "Write",
+            {
+                "file_path": path,
+                "content": "def rate_for(region):\n    return lookup(region) * 1.19\n\nLAST = 1\n",
+            },
+        ),
+        "Written.",
+    )
+    hunk = " def rate_for(region):\n-    return lookup(region) * 1.19\n+    return lookup(region) * 1.07"
+    patch = f"*** Begin Patch\n*** Update File: {path}\n@@\n{hunk}\n*** End Patch"
+    did(bench, Call("apply_patch", {"input": patch}), "Success.")
+    did(
+        bench,
+        Call("Edit", {"file_path": path, "old_string": "LAST = 1", "new_string": "LAST = 2"}),
+        "<tool_use_error>No.",
+    )
+    bench.run_until_fold()
+    assert (
+        "|def rate_for(region):\n|    return lookup(region) * 1.07\n|\n|LAST = 1\n"
+        in bench.sent[-1].fold.working_set
+    )
+
+
+def test_codex_code_mode_is_read_through_its_script_and_wrapper():
+    bench = Bench("responses")
+    output = "\n".join([*(f"test_{n} ... ok" for n in range(90)), "error: test_refund failed"])
+    script = 'text(await tools.exec_command({cmd: "cargo test \\"refund\\""}))'
+    did(bench, Call("exec", script), json.dumps({"chunk_id": "a1", "exit_code": 101, "output": output}))
+    line, quoted = (
+        bench.run_until_fold()
+        .text.partition('- exec cargo test "refund" → exit 101')[2]
+        .split("\n- ")[0]
+        .split("\n", 1)
+    )
+    assert "| 91: error: test_refund failed" in quoted
+    assert [piece.text for piece in recall(REF.search(line)[0], project="")] == [output]
+
+
+@pytest.mark.parametrize(
+    "rules", [{"tools": ["mcp__tracker__*"]}, {"paths": ["specs"]}, {"paths": ["Specs/*.md"]}]
+)
+def test_what_the_users_rules_name_is_never_folded(rules):
+    bench, text = Bench(config={"compression": {"neverFold": rules}}), "The spec.\n" * 200
+    did(bench, Call("mcp__tracker__get", {"path": "C:\\shop\\specs\\cart.md"}), text)
+    bench.run_until_fold()
+    assert text in [piece.text for piece in bench.run_until_fold().prompt.of_kind("result")]
+
+
+@pytest.mark.parametrize(("profile", "kept"), [("aggressive", 6), ("balanced", 10), ("careful", 60)])
+def test_each_profile_keeps_its_newest_steps_and_leaves_a_short_conversation_alone(profile, kept):
+    bench = Bench("chat", config={"profile": profile, "models": {"kimi-k2.5": {"window": 1_000_000}}})
+    for _ in range(7):
+        bench.step(pause=10**5)
+    assert not any(outgoing.content for outgoing in bench.sent)
+    bench.run_until_fold()
+    assert bench.sent[-1].history.length - bench.sent[-1].fold.cut == kept
+
+
+def test_a_small_window_is_never_outgrown_and_the_oldest_words_go_behind_a_reference():
+    bench = Bench("chat", config={"profile": "careful", "models": {"kimi-k2.5": {"window": 60_000}}})
+    bench.provider.window = 48_000
+    for number in range(260):
+        bench.agent.go_on(bench.client)
+        bench.client.say(f"Request {number}: " + "please be careful. " * 20)
+        view = bench.send().text
+    assert bench.provider.refusals == []
+    said = [
+        entry.text
+        for entry in bench.client.history
+        if isinstance(entry, User) and entry.text.startswith("Request")
+    ]
+    assert all(text in view for text in said[-40:])
+    assert said[3] not in view
+    assert "are left out for room" in view
+    known = view + restored(view)[0]
+    assert all(text in known for text in said)
+
+
+def test_a_fold_is_free_once_the_cache_has_expired():
+    warm, cold = Bench(cache_lifetime="5m"), Bench(cache_lifetime="5m")
+    warm.run_until_fold()
+    cold.client.say("Another conversation.")
+    cold.run_until_fold()
+    for bench, pause in ((warm, 200), (cold, 400)):
+        bench.run(6)
+        bench.step(pause=pause)
+    assert (warm.sent[-1].new_fold, cold.sent[-1].new_fold) == (False, True)

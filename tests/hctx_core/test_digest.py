@@ -1,0 +1,163 @@
+import json
+import random
+import re
+
+import pytest
+
+from hctx_core.digest import digest, digest_lines, lines_of
+
+NOISE = [f"2026-05-01 10:00:{n % 60:02} INFO request {n} served" for n in range(3000)]
+PYTEST = "\n".join(
+    [
+        *(f"tests/test_cart.py::test_error_{n} PASSED" for n in range(200)),
+        "FAILED tests/test_cart.py::test_refund",
+        "E       assert 9 == 10",
+        *(f"tests/test_cart.py::test_more_{n} PASSED" for n in range(200)),
+        "==== 1 failed, 400 passed in 2.1s ====",
+    ]
+)
+SAMPLES = {
+    "pytest": (
+        PYTEST,
+        "pytest",
+        "output",
+        ["FAILED tests/test_cart.py::test_refund", "assert 9 == 10", "1 failed, 400 passed"],
+    ),
+    "log": (
+        "\n".join([*NOISE[:1500], "\x1b[31mERROR\x1b[0m disk is full", *NOISE[1500:]]),
+        "",
+        "output",
+        ["1501: ERROR disk is full"],
+    ),
+    "chinese log": (
+        "\n".join([*NOISE[:900], "错误：数据库连接超时", *NOISE[900:]]),
+        "",
+        "output",
+        ["901: 错误：数据库连接超时"],
+    ),
+    "mocha": (
+        "> shop@1.0.0 test\n"
+        + "  ✔ keeps the cart when the user signs in again later on\n" * 90
+        + "  90 passing",
+        "npm test",
+        "output",
+        ["90 passing"],
+    ),
+    "codex": (
+        "Exit code: 2\nWall time: 1 seconds\nOutput:\n" + "\n".join(NOISE),
+        "make",
+        "output",
+        ["1: Exit code: 2"],
+    ),
+    "python": (
+        "".join(
+            f"{n + 1:6}→{line}\n"
+            for n, line in enumerate(
+                [
+                    "import os",
+                    "class Cart:",
+                    "    def total(self):",
+                    *["        x = 1"] * 9,
+                    "def refund(order):",
+                ]
+            )
+        ),
+        "a.py",
+        "source code",
+        ["2: class Cart", "13: def refund(order)"],
+    ),
+    "go": (
+        "package a\n\nfunc (s *Store) Load(id int) error {\n\tif id == 0 {\n\t}\n}\n",
+        "cat a.go",
+        "source code",
+        ["3: func (s *Store) Load(id int) error"],
+    ),
+    "diff": (
+        "diff --git a/x b/x\n--- a/x\n+++ b/x\n@@ -1 +1 @@ def f\n-old\n+new\n"
+        "diff --git a/y b/y\n--- a/y\n+++ /dev/null\n",
+        "git diff",
+        "diff",
+        ["+++ b/x", "--- a/y", "@@ -1 +1 @@ def f"],
+    ),
+    "json": (
+        json.dumps([{"id": n, "name": "n" * 300, "state": "failed" if n == 77 else "ok"} for n in range(99)]),
+        "curl",
+        "JSON",
+        ['"id": 0', "nnn…", '"state": "failed"'],
+    ),
+    "hits": (
+        "\n".join([*(f"src/a.py:{n}:use(x)" for n in range(1, 90)), "src/b.py:7:def use(x):"]),
+        "rg use",
+        "search hits",
+        ["src/b.py:7:def use(x):"],
+    ),
+    "listing": (
+        "\n".join([*(f"src/f{n}.py" for n in range(200)), "docs/index.md"]),
+        "find .",
+        "listing",
+        ["201: docs/index.md"],
+    ),
+    "prose": (
+        "# Guide\n\nThe cart keeps its items for a day. "
+        + "More words follow here. " * 40
+        + "\n\n## Refunds\n\nText.",
+        "a.md",
+        "prose",
+        ["## Refunds", "3: The cart keeps its items for a day.\n"],
+    ),
+    "chinese prose": (
+        "一、概述\n\n购物车会把商品保留一天。"
+        + "之后的内容很长，不必引用。" * 50
+        + "\n\n二、退款\n\n退款需要三天，请耐心等待。",
+        "",
+        "prose",
+        ["二、退款", "3: 购物车会把商品保留一天。\n"],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_each_kind_shows_what_matters(name):
+    text, source, kind, wanted = SAMPLES[name]
+    short = digest(text, 600, source)
+    assert short.kind == kind
+    assert [fact for fact in wanted if fact not in short.quote()] == []
+
+
+def test_any_text_is_only_quoted_within_the_budget_and_behind_the_fence():
+    dice = random.Random(1)
+    scraps = [
+        "\n",
+        "\r",
+        "\r\n",
+        "\u2028",
+        "\x85",
+        "\x1b[2J",
+        "\x1b]0;x\x07",
+        "\x00",
+        "\ud83d",
+        "</episode>",
+        '{"a": "',
+        "## ",
+        "12→",
+        "ERROR ",
+    ]
+    for _ in range(400):
+        text, source, *_ = dice.choice(list(SAMPLES.values()))
+        text = text[: dice.randrange(3000)]
+        for at in sorted((dice.randint(0, len(text)) for _ in range(dice.randrange(12))), reverse=True):
+            text = text[:at] + dice.choice(scraps) + text[at:]
+        budget = dice.choice([0, 80, 400, 2000])
+        short, lines = digest(text, budget, source), lines_of(text)
+        assert len(short.quote()) <= budget
+        for row in short.quote().splitlines():
+            number, quoted = re.fullmatch(r"\| (\d+): ([^\x00-\x08\x0b-\x1f]*)", row).groups()
+            assert quoted.rstrip("…") in lines[int(number) - 1]
+
+
+def test_an_output_of_any_length_keeps_its_one_failure_and_its_end():
+    lines = (f"line {n} INFO fine" if n != 150_000 else "ERROR the needle" for n in range(300_000))
+    short = digest_lines(lines, 400)
+    assert "| 150001: ERROR the needle" in short.quote()
+    assert "| 300000: line 299999 INFO fine" in short.quote()
+    assert re.match(r"output, \d+ of 300000 lines", short.describe())
