@@ -20,7 +20,7 @@ from hctx_core.proxy_record import DASHBOARD, OWN_ROUTES, ProxyRecord
 
 logger = logging.getLogger(__name__)
 
-_PLACE = re.compile(rf"({DASHBOARD}\w+/)?(.*)", re.S)
+_PLACE = re.compile(rf"({DASHBOARD}(?:\w+/)?)(.*)", re.S)
 _COOKIE, _LANGUAGE_COOKIE = "hctx_visit", "hctx_language"
 _STATIC = {"style.css": "text/css", "script.js": "text/javascript"}
 _HEADERS = {
@@ -59,7 +59,7 @@ class Dashboard:
     async def _browse(self, request: http.Request) -> http.Response:
         place = _PLACE.fullmatch(request.path.partition("?")[0])
         assert place
-        folder, name = place[1] or "", place[2]
+        folder, name = place.groups()
         admitted = any(self._access.admits(folder, offered) for offered in request.cookies.get_all(_COOKIE))
         if "ticket" in request.query:
             if admitted:

@@ -124,3 +124,11 @@ def test_every_page_fits_a_phone_in_the_readers_language_and_theme(visit, proxy,
     page.locator(".language").click()
     go(page, "clients")
     expect(page.locator("html")).to_have_attribute("lang", "zh" if locale == "en-US" else "en")
+
+
+def test_a_browser_without_the_cookie_is_told_how_to_get_in(visit):
+    page = visit()
+    page.context.clear_cookies()
+    assert page.reload().status == 403
+    expect(page.locator("pre")).to_have_text("hctx dashboard")
+    expect(page.locator("header")).to_have_css("display", "flex")

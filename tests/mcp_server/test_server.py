@@ -30,6 +30,7 @@ async def test_the_definitions_are_small_plain_and_true(agent):
         "ctx_search",
         "ctx_stats",
         "hc_status",
+        "ctx_insight",
         "ctx_upgrade",
     }
 
