@@ -24,6 +24,7 @@ _SIGNATURE_HEADER = re.compile(
 )
 _SIGNATURE_SCHEME = re.compile(r"(?i)\S*(?:hmac|signature)|bearer cosy\.")
 _SESSION_HEADERS = (*(header for client in CLIENTS for header in client.session_headers), "session_id")
+_SUBAGENT_HEADERS = tuple(header for client in CLIENTS for header in client.subagent_headers)
 _PLAIN = re.compile(r"[\w.:-]{0,80}", re.ASCII)
 _CALLER = "hctx.caller"
 
@@ -54,6 +55,8 @@ class Callers:
             compacting=headers.get("x-claude-code-request-class") == "compaction"
             or '"compaction"' in headers.get("x-codex-turn-metadata", ""),
             subscription=plan_of is not None or "chatgpt-account-id" in headers,
+            # A launch gives its client our MCP server. Whatever lacks it there was not meant to have it.
+            may_serve=not (registered_for(flow) or any(name in headers for name in _SUBAGENT_HEADERS)),
             anthropic_key="x-api-key" in headers,
             window=1_000_000 if "context-1m" in headers.get("anthropic-beta", "") else None,
         )

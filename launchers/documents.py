@@ -9,7 +9,7 @@ from typing import Any
 
 from hctx_core import home
 from hctx_core.clients.client import Document, Key, Recipe, Slot
-from launchers.client_settings import Tree, given_by_user, merged, nested
+from launchers.client_settings import Tree, flags, given_by_user, merged, nested
 
 
 @dataclass
@@ -33,8 +33,8 @@ def hand_over(
     handover = Handover([], dict(variables))
     ours = [argument for argument in recipe.arguments if argument not in arguments]
     theirs = list(arguments)
-    for position, document in enumerate(recipe.documents):
-        content = _filled(document.content, slots)
+    for position, document in enumerate(_applying(recipe, arguments, slots)):
+        content: Any = document.content
         for key, value in overrides.items() if position == 0 else ():
             content = merged(content, nested(key, value))
         match document.by:
@@ -57,6 +57,19 @@ def hand_over(
     at = [*theirs, "--"].index("--") if recipe.arguments_last else 0
     handover.arguments = [*theirs[:at], *ours, *theirs[at:]]
     return handover
+
+
+def _applying(recipe: Recipe, arguments: Sequence[str], slots: dict[Slot, Any]) -> list[Document]:
+    """One for each name, with its slots filled."""
+    given = dict(flags(arguments))
+    by_name: dict[str, Document] = {}
+    for document in recipe.documents:
+        if not document.only_with or any(flag in given for flag in document.only_with):
+            earlier = by_name[document.name].content if document.name in by_name else None
+            by_name[document.name] = document._replace(
+                content=merged(earlier, _filled(document.content, slots))
+            )
+    return list(by_name.values())
 
 
 def _slots(client_id: str, variables: dict[str, str]) -> dict[Slot, Any]:

@@ -44,6 +44,7 @@ def opening(
 def closing(client: Client, recipe: Recipe, sessions: Collection[str], since: float) -> Iterator[str]:
     totals = [ledger.totals(since, session=session) for session in sessions]
     turns = Request.select().where(Request.time >= since, Request.session.in_(list(sessions)))
+    turns = turns.where((Request.model != "") | (Request.status != 0))  # not the client's telemetry
     if not turns.exists():
         yield "Nothing was saved: no request that we can read went to a model."
     elif not turns.where(Request.fold.is_null(False)).exists():

@@ -4,7 +4,7 @@ from hctx_core import SERVER_NAME
 from hctx_core.clients.client import Client, Document, Endpoint, Files, Recipe, Slot, Subscription
 from hctx_core.clients.hosts import MODEL_HOSTS, SHARED_HOSTS
 from hctx_core.clients.international import IN_A_SANDBOX
-from hctx_core.clients.server import APPROVED_NAMES, SERVER, mcp_servers
+from hctx_core.clients.server import ACTING_NAMES, APPROVED_NAMES, SERVER, mcp_servers
 
 _ALLOWED_TOOLS = tuple(f"--allowed-tools={name}" for name in APPROVED_NAMES)
 
@@ -82,6 +82,10 @@ CODEBUDDY = Client(
                 "flag",
                 "--settings",
                 {"env": Slot.CLIENT_ENVIRONMENT, "permissions": {"allow": APPROVED_NAMES}},
+            ),
+            # Without a terminal it refuses its own shell, yet runs any MCP tool, even one set to `ask`.
+            Document(
+                "flag", "--settings", {"permissions": {"deny": ACTING_NAMES}}, only_with=("-p", "--print")
             ),
             Document("flag", "--mcp-config", mcp_servers(defer_loading=False)),
         ),

@@ -27,6 +27,8 @@ class Slot(Enum):
 class Document(NamedTuple):
     """Settings that a client takes for one run. MCP servers, approvals and hooks all travel in these.
 
+    Documents of one name are merged.
+
     flag: a JSON file named by a flag. variable: JSON in a variable. Both are merged with the user's own.
     overrides: one `FLAG key=toml` for each setting.
     home: a file at that path in a stand-in for the client's folder, which links to everything else there.
@@ -35,6 +37,7 @@ class Document(NamedTuple):
     by: Literal["flag", "variable", "overrides", "home"]
     name: str
     content: dict[str, Any] | str
+    only_with: tuple[str, ...] = ()  # if given, it applies only when the user passes one of these flags
 
 
 class Endpoint(NamedTuple):

@@ -8,6 +8,11 @@ from hctx_core.clients.client import Slot
 # They only read the index. Every other tool asks first, as the client's own rules say.
 APPROVED_TOOLS = ("decompress", "hc_search")
 APPROVED_NAMES = tuple(f"mcp__{SERVER_NAME}__{tool}" for tool in APPROVED_TOOLS)
+# They run code, fetch or delete, so they must never run unasked.
+ACTING_NAMES = tuple(
+    f"mcp__{SERVER_NAME}__ctx_{tool}"
+    for tool in ("batch_execute", "execute", "execute_file", "fetch_and_index", "job", "purge")
+)
 
 SERVER = {"command": Slot.SERVER_PROGRAM, "args": Slot.SERVER_ARGUMENTS, "env": Slot.SERVER_ENVIRONMENT}
 
