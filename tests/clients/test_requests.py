@@ -1,0 +1,141 @@
+"""A launch changes nothing that it need not: in the client's requests, its settings or its permissions."""
+
+import difflib
+import json
+import re
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from hctx_cli.offline.provider import Call, Reply
+from tests.clients.bench import TASK, episodes
+from tests.clients.drivers import CLAUDE, CODEBUDDY, CODEX, DECOMPRESS, DRIVERS, GEMINI, OPENCODE, QWEN
+
+# Codex declares these as soon as it has any MCP server.
+MCP_RESOURCE_TOOLS = {"list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource"}
+THEIR_SERVER = {"command": sys.executable, "args": ["-P", "-m", "hctx_cli", "mcp"]}
+
+
+def lines_of(turn):
+    text = "\n".join(piece.text for piece in turn.prompt.pieces if piece.kind != "tool")
+    text = text.replace("/.hypercontext/state/clients/gemini-cli/home", "")
+    return re.sub(r"[0-9a-f]{6,}(-[0-9a-f]+)*|\d+\.\d+(e-\d+)?", "#", text).splitlines()
+
+
+@pytest.mark.parametrize("name", DRIVERS)
+def test_requests_differ_only_by_our_tools(bench, name):
+    driver, seen = DRIVERS[name], []
+    bench.set_up(driver)
+    for launched in (False, True):
+        bench.notes_read = 0
+        result = bench.run(driver, bench.read_notes(driver, lambda: bench.notes_read), launched=launched)
+        seen.append(bench.turns[-1])
+    direct, ours = seen
+    assert result.stderr.endswith("hctx: Nothing was saved: the conversation stayed too short to fold.\n")
+    assert (ours.path, ours.body.keys(), ours.headers.keys()) == (
+        direct.path,
+        direct.body.keys(),
+        direct.headers.keys(),
+    )
+    for header in ("host", "user-agent", "authorization", "x-api-key", "anthropic-beta", "content-encoding"):
+        assert ours.headers.get(header) == direct.headers.get(header)
+    theirs = [
+        tool for tool in ours.prompt.tools if "hypercontext" not in tool and tool not in MCP_RESOURCE_TOOLS
+    ]
+    assert theirs == direct.prompt.tools
+    before, after = lines_of(direct), lines_of(ours)
+    for change, start, end, new_start, new_end in difflib.SequenceMatcher(
+        None, before, after, False
+    ).get_opcodes():
+        if change != "equal":
+            assert before[start:end] == []
+            assert "hypercontext" in "\n".join(after[new_start:new_end])
+
+
+@pytest.mark.parametrize(
+    ("driver", "call"),
+    [
+        (CLAUDE, lambda code: Call("mcp__hypercontext__ctx_execute", code)),
+        (
+            CODEX,
+            lambda code: Call(
+                "exec", f"text(await tools.mcp__hypercontext__ctx_execute({json.dumps(code)}))"
+            ),
+        ),
+        (GEMINI, lambda code: Call("mcp_hypercontext_ctx_execute", code)),
+        (QWEN, lambda code: Call("mcp__hypercontext__ctx_execute", code)),
+        (OPENCODE, lambda code: Call("hypercontext_ctx_execute", code)),
+        (CODEBUDDY, lambda code: Call("mcp__hypercontext__ctx_execute", code)),
+    ],
+    ids=["claude", "codex", "gemini", "qwen", "opencode", "codebuddy"],
+)
+def test_running_code_is_not_pre_approved(bench, driver, call):
+    bench.set_up(driver)
+    arguments = [argument.replace("danger-full-access", "read-only") for argument in driver.arguments]
+    code = {"language": "shell", "code": f"touch '{bench.project / 'ran'}'"}
+    replies = iter([Reply(calls=(call(code),))])
+    bench.run(driver, replies, *arguments, TASK, check=False)
+    assert next(replies, None) is None
+    assert not (bench.project / "ran").exists()
+
+
+def test_the_same_call_runs_once_the_user_allows_it(bench):
+    call = Call(
+        "mcp__hypercontext__ctx_execute", {"language": "shell", "code": f"touch '{bench.project / 'ran'}'"}
+    )
+    bench.run(CLAUDE, iter([Reply(calls=(call,))]), "-p", TASK, "--allowedTools", call.name)
+    assert (bench.project / "ran").exists()
+
+
+@pytest.mark.parametrize("driver", [CLAUDE, CODEBUDDY], ids=["claude", "codebuddy"])
+def test_the_users_own_servers_and_hooks_stay(bench, driver):
+    hook = {
+        "hooks": {
+            "Stop": [{"hooks": [{"type": "command", "command": f"touch '{bench.project / 'hooked'}'"}]}]
+        }
+    }
+    servers = {"mcpServers": {"theirs": THEIR_SERVER | {"defer_loading": False}}}
+    bench.run(
+        driver, iter(()), "-p", TASK, "--settings", json.dumps(hook), "--mcp-config", json.dumps(servers)
+    )
+    assert {DECOMPRESS, "mcp__theirs__decompress"} <= set(bench.turns[-1].prompt.tools)
+    assert (bench.project / "hooked").exists()
+
+
+def test_codex_keeps_our_server_beside_the_users_own_overrides(bench):
+    theirs = [f"mcp_servers.theirs.{key}={json.dumps(value)}" for key, value in THEIR_SERVER.items()]
+    bench.run(CODEX, iter(()), *CODEX.arguments, "-c", theirs[0], "-c", theirs[1], TASK)
+    assert "- mcp__theirs" in bench.turns[-1].text
+    assert "- mcp__hypercontext" in bench.turns[-1].text
+
+
+def test_gemini_keeps_the_users_policies_extensions_and_memory(bench):
+    files = GEMINI.files | {
+        ".gemini/policies/mine.toml": '[[rule]]\ntoolName = "glob"\ndecision = "deny"\npriority = 500\n',
+        ".gemini/extensions/mine/gemini-extension.json": {"name": "mine", "version": "1.0.0"},
+        ".gemini/extensions/mine/GEMINI.md": "A rule from an extension.",
+    }
+    bench.set_up(replace(GEMINI, files=files))
+
+    def remember():
+        memory = re.search(r"`(/\S+/GEMINI\.md)`", bench.prompt.text)[1]
+        yield Reply(calls=(Call("write_file", {"file_path": memory, "content": "Prefers tabs."}),))
+
+    bench.run(GEMINI, remember(), "--yolo", *GEMINI.arguments, TASK)
+    assert "A rule from an extension." in bench.turns[0].text
+    assert {"glob", "read_file"} & set(bench.turns[0].prompt.tools) == {"read_file"}
+    gemini = Path.home() / ".gemini"
+    assert (gemini / "GEMINI.md").read_text() == "Prefers tabs."
+    assert json.loads((gemini / "settings.json").read_text()) == GEMINI.files[".gemini/settings.json"]
+    assert not list(gemini.rglob("*hypercontext*"))
+
+
+def test_claude_sends_its_whole_history_once_threads_are_declined(bench):
+    driver = replace(CLAUDE, variables=CLAUDE.variables | {"CLAUDE_CODE_TETHER_LIVE": "1"})
+    bench.run(driver, iter(()), launched=False)
+    assert "thread" in bench.turns[0].body
+    bench.provider.received.clear()
+    bench.run(driver, bench.read_notes(driver, until=lambda: episodes(bench.prompt)))
+    assert not any("thread" in turn.body for turn in bench.turns)

@@ -1,0 +1,32 @@
+"""What the launch tests install under a client's name. Its orders are JSON lines on standard input."""
+
+import hashlib
+import json
+import os
+import sys
+import urllib.request
+
+from hctx_cli.offline.client import ScriptedClient
+
+client = None
+
+
+def work(url, steps, wire="chat", model="", headers=None):
+    """Through whatever proxy and roots the environment names. Answers with a hash of the last body sent."""
+    global client
+    if client is None:
+        client = ScriptedClient(wire, model)
+        client.say("Read the notes.")
+    for _ in range(steps):
+        sent = hashlib.sha256(json.dumps(client.body()).encode()).hexdigest()
+        client.send(os.path.expandvars(url), headers, opener=urllib.request.build_opener())
+        client.answer("".join(f"step {len(client.history)} line {line} of a note\n" for line in range(300)))
+    return sent
+
+
+print(json.dumps({"arguments": sys.argv[1:], "environment": dict(os.environ)}), flush=True)
+for line in sys.stdin:
+    order = json.loads(line)
+    if "exit" in order:
+        sys.exit(order["exit"])
+    print(json.dumps(work(**order)), flush=True)
