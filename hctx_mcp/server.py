@@ -13,6 +13,7 @@ from mcp.server.stdio import stdio_server
 
 from hctx_core import SERVER_NAME, VERSION, HctxError
 from hctx_core.index.database import INDEX_ERRORS
+from hctx_mcp.attendance import attending, in_session_of
 from hctx_mcp.paging import fitted
 from hctx_mcp.tool import Reply, Tool, text_content
 from hctx_mcp.tools import instructions, offered_tools
@@ -30,19 +31,21 @@ def build_server(workspace: Workspace) -> Server[Any]:
     async def call_tool(
         _: ServerRequestContext[Any], call: types.CallToolRequestParams
     ) -> types.CallToolResult:
+        nonlocal workspace
+        workspace = caller = in_session_of(call.arguments or {}, workspace)
         try:
             if call.name not in tools:
                 raise HctxError(f"There is no tool {call.name}. The tools are: {', '.join(tools)}")
-            content, failed, taken = await _run(tools[call.name], call.arguments or {}, workspace)
+            content, failed, taken = await _run(tools[call.name], call.arguments or {}, caller)
             if isinstance(content, str):
-                content = await fitted(content, workspace)
+                content = await fitted(content, caller)
         except (HctxError, OSError, ValueError) as error:
             content, failed, taken = [text_content(str(error)[:_LONGEST_ERROR])], True, 0
         except INDEX_ERRORS as error:
             content, failed, taken = [text_content(f"The index cannot be used: {error}")], True, 0
         if call.name in tools:
             returned = sum(len(part.text.encode()) for part in content if part.type == "text")
-            workspace.meter.record(workspace.project, workspace.session, call.name, taken, returned)
+            caller.meter.record(caller.project, caller.session, call.name, taken, returned)
         return types.CallToolResult(content=list(content), is_error=failed)
 
     @asynccontextmanager
@@ -79,4 +82,5 @@ def serve_stdio(workspace: Workspace) -> None:
         async with stdio_server() as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
-    anyio.run(serve)
+    with attending(workspace.client):
+        anyio.run(serve)

@@ -17,7 +17,7 @@ from peewee import DatabaseError, OperationalError, SqliteDatabase
 from hctx_core import HctxError, home
 from hctx_core.index import migrations
 
-BUSY_SECONDS = 10
+BUSY_SECONDS: float = 10  # a hook lowers it before it opens the index
 _DAMAGE = "file is not a database|disk image is malformed|malformed database schema"
 INDEX_ERRORS = (DatabaseError, sqlite3.Error)  # peewee does not wrap what a cursor raises later
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from hctx_core import home, search
 from hctx_core.index.database import database, open_index
 from hctx_core.index.purge import wipe_free_pages
+from hctx_core.memory.spool import drain
 
 _CHOSEN = "project = coalesce(:project, project) AND session = coalesce(:session, session)"
 # An age takes whole conversations: one that is still in use keeps its beginning.
@@ -61,6 +62,7 @@ class Stored(NamedTuple):
 
 
 def extent_of(choice: Choice) -> Extent:
+    drain()
     open_index()
     counts = (
         f"SELECT count(*) FROM {_REQUESTS}",
@@ -71,6 +73,7 @@ def extent_of(choice: Choice) -> Extent:
 
 
 def erase(choice: Choice) -> Erased:
+    drain()
     open_index()
     values = choice.values()
     with database.atomic("IMMEDIATE"):

@@ -1,6 +1,7 @@
 """Deleting what the sandbox stored. Folded history is not touched: a conversation may still refer to it."""
 
 from hctx_core.index.database import database, open_index
+from hctx_core.memory.spool import drain
 from hctx_core.search import compact, forget
 
 _CHOSEN = "project = ? AND session = coalesce(?, session)"
@@ -12,6 +13,7 @@ _STILL_NEEDED = """SELECT 1 FROM holding WHERE original_id = :id
 
 def purge_sandbox(project: str, session: str | None) -> tuple[int, int]:
     """How many originals were deleted, and how many stay because something else holds them."""
+    drain()
     open_index()
     with database.atomic("IMMEDIATE"):
         held = [original_id for (original_id,) in database.execute_sql(_HELD, (project, session))]

@@ -11,6 +11,7 @@ from peewee import OperationalError
 from hctx_core.digest.terminal import clean
 from hctx_core.index import originals
 from hctx_core.index.database import database
+from hctx_core.memory.spool import drain
 from hctx_core.search.candidates import candidates, fuse
 from hctx_core.search.chunks import Chunk
 from hctx_core.search.indexing import catch_up
@@ -55,6 +56,7 @@ def search(
     text: str, scope: Scope, limit: int = DEFAULT_LIMIT, room: tuple[int, ...] = _SNIPPET_BYTES
 ) -> list[Hit]:
     """The best hits first. Any text is a valid query. `room` is the bytes for each hit's lines, by rank."""
+    drain()
     catch_up()
     with database.atomic():  # one view of the index, whatever is deleted meanwhile
         matcher = Matcher(scope)

@@ -1,0 +1,55 @@
+"""Whether the client that runs a hook also runs our MCP server. Without it, a reference leads nowhere."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import dropwhile
+
+import psutil
+
+from hctx_core import SERVER_NAME
+from hctx_core.hooks import notes
+
+# A shell, or one of Windows' launchers, that stands between a client and us repeats our command.
+_STARTS_US = re.compile(r"hctx_hooks/__main__\.py|hctx(?:_cli|\.exe|\.cmd)?\W+mcp\b")
+_WITHHOLDS = re.compile(rf"(?i)--(?:disallowed|exclude)-?tools(?:(?! --).)*{SERVER_NAME}(?:__[*d]|\b)")
+
+
+@contextmanager
+def announced(client: str) -> Iterator[None]:
+    """The server is there for as long as this lasts."""
+    about: tuple[object, ...] = ()
+    with suppress(OSError, psutil.Error):
+        about = ("server", client, _identity(_client_process()))
+        notes.write(_identity(psutil.Process()), *about)
+    try:
+        yield
+    finally:
+        if notes.read(*about).startswith(f"{os.getpid()} "):  # else the client has started a new one
+            notes.take(*about)
+
+
+def server_is_there(client: str) -> bool:
+    try:
+        process = _client_process()
+        server = notes.read("server", client, _identity(process))
+        if not server or _WITHHOLDS.search(" ".join(process.cmdline())):
+            return False
+        running = psutil.Process(int(server.split()[0]))
+        return _identity(running) == server and running.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
+
+
+def _client_process() -> psutil.Process:
+    def only_starts_us(process: psutil.Process) -> bool:
+        line = " ".join(process.cmdline())
+        # A client may have our commands among its own arguments, as settings.
+        return bool(_STARTS_US.search(line)) and "{" not in line
+
+    return next(dropwhile(only_starts_us, psutil.Process().parents()), psutil.Process())
+
+
+def _identity(process: psutil.Process) -> str:
+    return f"{process.pid} {process.create_time():.0f}"

@@ -1,0 +1,80 @@
+"""What a shell command leaves to remember: a git operation, a failure, or the end of one."""
+
+import re
+
+from hctx_core.digest import digest
+from hctx_core.digest.excerpt import clip
+from hctx_core.memory.journal import Journal
+from hctx_core.pipelines import Command, commands_in
+from hctx_core.shell_syntax import COMPUTED
+
+TEST = "test: "  # starts the subject of a failed test run
+
+_GIT_CHANGES = {
+    *("commit", "push", "pull", "merge", "rebase", "checkout", "switch", "reset", "revert", "cherry-pick"),
+    *("stash", "tag", "restore", "clone", "worktree", "am", "mv", "rm"),
+}
+# For these, an exit code of 1 is an answer.
+_QUESTIONS = {"grep", "rg", "test", "diff", "cmp", "which", "command", "ls", "cat", "find", "pgrep", "where"}
+_ASIDES = {"cd", "echo", "source", ".", "pushd", "sleep", "true"}
+_ONLY_LOUDNESS = re.compile(r"-[qvxs]+|--(?:quiet|verbose|no-header|tb=\w+|color\S*)")
+_TEST_FAILED = re.compile(
+    r"(?m)\b[1-9]\d* (?:tests? )?(?:failed|failing|errors? in)\b"
+    r"|^(?:FAILED|FAIL|--- FAIL|not ok)\b|[1-9]\d* ?个?失败"
+)
+_TEST_PASSED = re.compile(r"(?m)\b[1-9]\d* (?:tests? )?pass(?:ed|ing)\b|^(?:ok|OK|PASS)\b|通过")
+
+
+def note_command(code: str, output: str, outcome: str, journal: Journal) -> list[str]:
+    """Returns the files that it is sure to have changed."""
+    commands = list(commands_in(code))
+    main = [command for command in commands if not command.fed and command.program not in _ASIDES]
+    if not main:
+        return []
+    is_test = any(command.runs_tests for command in main)
+    # A pipe hides the exit code, and some clients do not tell it. Then a test run's own verdict counts.
+    if outcome == "passed" and not main[-1].shown and any(command.fed for command in commands):
+        outcome = ""
+    if is_test and not outcome:
+        outcome = "failed" if _TEST_FAILED.search(output) else "passed" * bool(_TEST_PASSED.search(output))
+    subject = TEST * is_test + " ; ".join(map(_spelling, main))[:500]
+    shown = clip(" ".join(code.split()), 160)
+    if outcome == "failed":
+        if not all(command.program in _QUESTIONS for command in main):
+            line, text = (f"$ {shown}\n{digest(output, size).quote()}".rstrip() for size in (380, 3000))
+            journal.note("error", subject, line, f"Failed:\n{text}")
+        return []
+    if any(command.program == "git" and command.action in _GIT_CHANGES for command in main):
+        journal.note("git", shown, shown, f"$ {code[:4000]}\n{digest(output, 600).quote()}")
+    if outcome == "passed":
+        _note_fixes(subject, shown, journal)
+    moved = any(command.program in ("cd", "pushd") for command in commands)
+    return [] if moved else [path for command in commands for path in _changed_by(command)]
+
+
+def _spelling(command: Command) -> str:
+    words = [command.program, *(word for word in command.arguments if not _ONLY_LOUDNESS.fullmatch(word))]
+    return " ".join(words).replace(COMPUTED, "$")
+
+
+def _note_fixes(subject: str, shown: str, journal: Journal) -> None:
+    for failed in journal.subjects("error"):
+        # A run of all the tests speaks for a run of some.
+        is_wider = subject.startswith(TEST) and re.fullmatch(rf"{re.escape(subject)}[ /:][^;]*", failed)
+        if (failed == subject or is_wider) and (error := journal.find("error", failed)):
+            changed = (
+                ", ".join(entry.line for entry in journal.newest("file", error.time)[:30]) or "none seen"
+            )
+            text = f"Fixed: `{shown}` passed. Files changed since it failed: {changed}\n{error.line}"
+            journal.note("fix", failed, shown, text)
+            journal.close("error", failed)
+
+
+def _changed_by(command: Command) -> list[str]:
+    names = [word for word in command.arguments if word and not word.startswith("-")]
+    if command.program == "sed" and any(word.startswith("-i") for word in command.arguments):
+        names = names[1:][-1:]
+    elif command.program not in ("tee", "mv", "rm"):
+        names = []
+    paths = [*names, *command.writes]
+    return [path for path in paths if COMPUTED not in path and not path.startswith(("/dev/", "/tmp/", "~"))]

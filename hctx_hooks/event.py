@@ -1,0 +1,113 @@
+"""One event, whichever client sent it. Fields are looked up under every name that some client uses."""
+
+import os
+
+from hctx_core import tool_calls
+from hctx_core.hooks import notes
+from hctx_core.hooks.dialects import DIALECTS, TOOL_FAILED
+from hctx_core.tool_calls import first_text
+from hctx_hooks.quick_json import dumps, fields_of
+
+_TEXT_FIELDS = ("stdout", "output", "result", "llmContent", "textResultForLlm", "content", "text")
+_EXIT_FIELDS = ("exitCode", "exit_code", "exit_status")
+_UNRESTRICTED_AGENTS = ("general-purpose",)
+
+
+class Event:
+    def __init__(self, client: str, name: str, given: bytes) -> None:
+        self.client, self.name, self.dialect = client, name, DIALECTS[client]
+        self.fields = fields = fields_of(given)
+        roots = self._first("workspace_roots", "workspacePaths")
+        root = roots[0] if isinstance(roots, list) and roots else ""
+        self.cwd = first_text(fields, "cwd") or str(root) or os.getcwd()
+        named = first_text(fields, "session_id", "sessionId", "conversation_id", "conversationId")
+        self.session = named or f"{client}-{notes.key_of(self.cwd)}"
+        self.agent = first_text(fields, "agent_id")  # empty for the main one
+        call = fields_of(fields.get("toolCall"))
+        self.tool = first_text(fields, "tool_name", "toolName") or first_text(call, "name")
+        self.kind = tool_calls.kind_of(self.tool)
+        self.arguments = fields_of(self._first("tool_input", "toolArgs") or call.get("args"))
+        self.call_id = first_text(fields, "tool_use_id", "tool_call_id", "call_id")
+        self.response = self._first("tool_response", "toolResult", "tool_output", "error", "error_message")
+        if "tool_output" in fields:  # Cursor's is JSON within JSON
+            self.response = fields_of(self.response) or self.response
+        if (
+            not self.kind
+            and isinstance(self.response, dict)
+            and isinstance(self.response.get("content"), list)
+        ):
+            self.kind = tool_calls.MCP * (client == "opencode")  # which gives their names no prefix
+
+    def _first(self, *keys: str) -> object:
+        return next((self.fields[key] for key in keys if self.fields.get(key)), None)
+
+    @property
+    def folder(self) -> str:
+        """Where the session started, and so its MCP server. The agent may have moved since."""
+        return notes.read("folder", self.session) or self.cwd
+
+    @property
+    def may_lack_tools(self) -> bool:
+        """An agent with a definition of its own has only the tools that the definition lists."""
+        kind = first_text(self.fields, "agent_type")
+        return bool(self.agent or kind) and kind not in _UNRESTRICTED_AGENTS
+
+    @property
+    def prompt(self) -> str:
+        return _text_in(self._first("prompt", "user_prompt"))
+
+    @property
+    def last_message(self) -> str:
+        return first_text(self.fields, "last_assistant_message", "prompt_response")
+
+    @property
+    def text_field(self) -> str:
+        """The field of the tool's response that holds its text."""
+        response = self.response if isinstance(self.response, dict) else {}
+        return next((key for key in _TEXT_FIELDS if isinstance(response.get(key), str | list)), "")
+
+    @property
+    def output(self) -> str:
+        if not isinstance(self.response, dict):
+            return _text_in(self.response)
+        if not self.text_field:
+            return dumps(self.response)
+        streams = _text_in(self.response[self.text_field]), first_text(self.response, "stderr")
+        return "\n".join(filter(None, streams))
+
+    @property
+    def is_only_text(self) -> bool:
+        """Whether `output` is all that the model would get."""
+        response = self.response
+        if isinstance(response, dict):
+            if response.get("isImage") or response.get("interrupted"):
+                return False
+            response = response.get(self.text_field)
+        if isinstance(response, list):
+            return all(first_text(block, "type") == "text" for block in response)
+        return isinstance(response, str)
+
+    @property
+    def exit_code(self) -> int | None:
+        response = self.response if isinstance(self.response, dict) else {}
+        return next((code for key in _EXIT_FIELDS if type(code := response.get(key)) is int), None)
+
+    @property
+    def outcome(self) -> str:
+        """ "passed", "failed", or empty where the client does not say."""
+        response = self.response if isinstance(self.response, dict) else {}
+        marks = (self.exit_code, response.get("isError"), response.get("error"), self.fields.get("error"))
+        if self.name == TOOL_FAILED or any(marks) or response.get("resultType") == "failure":
+            return "failed"
+        if self.arguments.get("run_in_background") or response.get("backgroundTaskId"):
+            return ""
+        if self.text_field == "llmContent":  # Gemini and Qwen put the code into the text
+            _, found, code = self.output[-400:].rpartition("\nExit Code: ")
+            return "failed" if found and code[:1] in "123456789" else "passed"
+        return "passed" * bool(response and not response.get("interrupted"))
+
+
+def _text_in(value: object) -> str:
+    if isinstance(value, list):
+        return "\n".join(filter(None, (first_text(block, "text") for block in value)))
+    return value if isinstance(value, str) else ""

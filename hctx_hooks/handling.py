@@ -1,0 +1,67 @@
+"""What each event leads to."""
+
+import os
+
+from hctx_core import tool_calls
+from hctx_core.hooks import dialects, notes
+from hctx_core.tool_calls import LARGEST_WHOLE, MCP, OURS, SHELL, WEB
+from hctx_hooks import libraries, memory
+from hctx_hooks.answers import Answer
+from hctx_hooks.event import Event
+from hctx_hooks.settings import Settings, hook_settings
+
+
+def handle(event: Event) -> Answer:
+    if not event.fields or not (settings := hook_settings())["sandbox.enabled"]:
+        return Answer()
+    _share_identity(event)
+    if event.name == dialects.BEFORE_TOOL:
+        return _before_tool(event, settings)
+    memory.record(event, settings)
+    answer = Answer()
+    if event.name in (dialects.AFTER_TOOL, dialects.TOOL_FAILED):
+        answer = _after_tool(event, settings)
+    given_back = memory.give_back(event, settings)
+    answer.context = "\n".join(filter(None, [given_back, answer.context]))
+    return answer
+
+
+def _share_identity(event: Event) -> None:
+    """The client's own id for the session goes to the MCP server, and to the proxy, which may not see it."""
+    is_start = event.name == dialects.START and event.fields.get("source") != "compact"
+    if is_start or not notes.read("folder", event.session):
+        notes.write(event.cwd, "folder", event.session)
+    if event.name in (dialects.START, dialects.PROMPT) and (launch := os.environ.get(notes.LAUNCH_VARIABLE)):
+        notes.write(event.session, "launch", launch, event.client)
+    if event.name == dialects.BEFORE_TOOL and event.kind == OURS:
+        notes.write(event.session, *notes.about_call(event.client, event.arguments))
+
+
+def _before_tool(event: Event, settings: Settings) -> Answer:
+    if settings["sandbox.routing"] != "strict" or event.kind not in (SHELL, WEB) or not _may_flood(event):
+        return Answer()
+    libraries.load()
+    from hctx_hooks.routing import redirect
+
+    return redirect(event)
+
+
+def _may_flood(event: Event) -> bool:
+    """A glance that spares most commands the parser. It only ever lets a call through."""
+    from hctx_hooks.floods import CLUES
+
+    command = tool_calls.command_of(event.arguments).lower()
+    return event.kind == WEB or any(clue in command for clue in CLUES)
+
+
+def _after_tool(event: Event, settings: Settings) -> Answer:
+    if event.kind == OURS and event.agent and event.tool.endswith("decompress") and event.outcome != "failed":
+        notes.write("yes", "has decompress", event.session, event.agent)
+    if event.kind not in (SHELL, WEB, MCP):
+        return Answer()
+    if len(event.output.encode(errors="replace")) <= LARGEST_WHOLE:
+        return Answer()
+    libraries.load()
+    from hctx_hooks.routing import after_big_output
+
+    return after_big_output(event, str(settings["sandbox.routing"]))

@@ -1,0 +1,97 @@
+"""Recording events, and deciding when the session's snapshot is due."""
+
+import time
+
+from hctx_core import tool_calls
+from hctx_core.hooks import dialects, notes
+from hctx_core.tool_calls import AGENT, EDIT, PLAN, SHELL
+from hctx_hooks import libraries
+from hctx_hooks.event import Event
+from hctx_hooks.quick_json import dumps
+from hctx_hooks.settings import Settings
+
+_LONGEST_TEXT = 200_000  # characters
+_LONGEST_SPOOL = 500  # records. The MCP server empties it long before, if there is one.
+_ATTEMPTS = 3  # to give a snapshot back, on successive events, while the index cannot be used
+_OUTPUT_MATTERS = ("test", "git", "check", "verify", "spec", "jest", "mocha", "tox", "unit")
+_FILE_CONTENT = (
+    "content",
+    "contents",
+    "file_text",
+    "old_string",
+    "new_string",
+    "oldString",
+    "newString",
+    "edits",
+)
+
+
+def record(event: Event, settings: Settings) -> None:
+    if not (told := _told_by(event)):
+        return
+    if not notes.is_first(event.session, event.call_id, event.fields.get("prompt_id"), told):
+        return
+    now = time.time_ns()
+    told |= {"session": event.session, "folder": event.folder, "cwd": event.cwd, "time": now / 1e9}
+    told |= {"searchable": settings["sandbox.autoIndexSessionEvents"], "by_subagent": bool(event.agent)}
+    notes.put(notes.SPOOL, f"{now:020}-{notes.key_of(event.call_id, event.session)}", dumps(told))
+
+
+def _told_by(event: Event) -> dict[str, object]:
+    """The fields of a `Record`. Reads and searches leave none."""
+    if event.name == dialects.PROMPT:
+        is_users = event.prompt.strip() and not event.agent
+        return {"kind": "prompt", "text": _ends(event.prompt)} if is_users else {}
+    if event.name in (dialects.STOP, dialects.SUBAGENT_STOP):
+        kind = "reply" if event.name == dialects.STOP else AGENT
+        return {"kind": kind, "text": _ends(event.last_message)} if event.last_message else {}
+    if event.kind not in (SHELL, EDIT, PLAN, AGENT):
+        return {}
+    text, outcome = event.output, event.outcome
+    command = tool_calls.command_of(event.arguments)
+    is_routine = outcome != "failed" and not any(word in command for word in _OUTPUT_MATTERS)
+    if event.kind == EDIT or (event.kind == SHELL and is_routine):
+        text = ""
+    if event.kind == AGENT and isinstance(event.response, dict) and not event.text_field:
+        return {}  # it was only started
+    arguments = {key: value for key, value in event.arguments.items() if key not in _FILE_CONTENT}
+    return {
+        "kind": event.kind,
+        "text": _ends(text),
+        "tool": event.tool,
+        "arguments": arguments,
+        "outcome": outcome,
+    }
+
+
+def _ends(text: str) -> str:
+    half = _LONGEST_TEXT // 2
+    return text if len(text) <= _LONGEST_TEXT else f"{text[:half]}\n[…]\n{text[-half:]}"
+
+
+def give_back(event: Event, settings: Settings) -> str:
+    """A compaction or a resume makes the snapshot due. It goes with the next event that can carry it."""
+    mode, source = str(settings["sandbox.memoryInjection"]), event.fields.get("source")
+    if event.name == dialects.START and len(notes.listed(notes.SPOOL)) > _LONGEST_SPOOL:
+        libraries.load_index()
+        from hctx_core.memory.spool import drain
+
+        drain()
+    if mode == "off" or event.agent:
+        return ""
+    is_back = event.name == dialects.START and source in ("compact", "resume")
+    if event.name == dialects.COMPACTING or (is_back and notes.is_first(event.session, "back", source)):
+        notes.write("." * _ATTEMPTS, "snapshot due", event.session)
+    if event.name not in event.dialect.adds_context or not (due := notes.take("snapshot due", event.session)):
+        return ""
+    libraries.load_index()
+    from hctx_hooks.injection import injection
+
+    try:
+        return injection(event, mode)
+    except Exception as error:
+        from hctx_hooks.main import complain
+
+        complain(error)
+        notes.write(due[1:], "snapshot due", event.session)
+        return ""

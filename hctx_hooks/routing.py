@@ -1,0 +1,107 @@
+"""Keeping big output out of the context: by a digest, by a hint, or by sending the call elsewhere."""
+
+from hctx_core import home, tool_calls
+from hctx_core.digest import readable_size
+from hctx_core.hooks import notes
+from hctx_core.hooks.dialects import AFTER_TOOL
+from hctx_core.hooks.presence import server_is_there
+from hctx_core.pipelines import commands_in
+from hctx_core.shrinking import may_shrink, shrunk
+from hctx_core.text import to_bytes
+from hctx_hooks import accounts, libraries
+from hctx_hooks.answers import Answer
+from hctx_hooks.event import Event
+from hctx_hooks.floods import floods
+
+_MOST_HINTS = {"advisory": 1, "balanced": 3, "strict": 3}  # in a session
+_RUN = "ctx_execute runs a command and returns a digest of its output, keeping the rest searchable."
+_FETCH = "ctx_fetch_and_index stores a page, and ctx_search returns the passages that are asked for."
+# The client has put the output into a file, and shows only a preview.
+_PERSISTED = ("persistedOutputPath", "rawOutputPath")
+
+
+def redirect(event: Event) -> Answer:
+    """`strict` only. A call that is made again goes through, so the agent is never stuck."""
+    if event.kind == tool_calls.WEB:
+        wanted, advice = "search" not in event.tool.lower(), _FETCH
+    else:
+        in_background = event.arguments.get("run_in_background") or event.arguments.get("is_background")
+        commands = commands_in(tool_calls.command_of(event.arguments))
+        wanted, advice = not in_background and any(map(floods, commands)), _RUN
+    if not wanted or event.may_lack_tools or not server_is_there(event.client) or _is_repeat(event):
+        return Answer()
+    _remember_call(event)
+    refusal = f"Not run: HyperContext's routing is strict. {advice} If that will not do, repeat this call."
+    accounts.count(event, 0, refusal)
+    return Answer(refusal=refusal)
+
+
+def after_big_output(event: Event, routing: str) -> Answer:
+    output = event.output
+    is_persisted = isinstance(event.response, dict) and any(map(event.response.get, _PERSISTED))
+    tool = event.tool if tool_calls.kind_of(event.tool) else f"mcp__{event.tool}"
+    if is_persisted or not may_shrink(tool, event.arguments, output) or not _can_decompress(event):
+        return Answer()
+    if routing == "advisory" or not _can_replace(event):
+        return _hint(event, len(to_bytes(output)), _MOST_HINTS[routing])
+    if _is_repeat(event):
+        return Answer()
+    libraries.load_index()
+    from hctx_core.index import originals
+
+    text, original = shrunk(output, tool, event.arguments)
+    holder = originals.Holder(home.project_of(event.folder), event.session, "sandbox/content")
+    originals.store([original], holder)
+    _remember_call(event)
+    if event.exit_code:
+        text = f"Exit code {event.exit_code}\n{text}"
+    accounts.count(event, len(to_bytes(output)), text)
+    return Answer(replacement=_in_place(event, text))
+
+
+def _can_decompress(event: Event) -> bool:
+    if event.may_lack_tools and not notes.read("has decompress", event.session, event.agent):
+        return False
+    return server_is_there(event.client)
+
+
+def _can_replace(event: Event) -> bool:
+    if not (event.dialect.replaces and event.name == AFTER_TOOL and event.is_only_text):
+        return False
+    # A failure must still read as one, and only an exit code can say that in the text.
+    return event.outcome != "failed" or bool(event.exit_code)
+
+
+def _in_place(event: Event, text: str) -> object:
+    response = event.response
+    if event.dialect.replaces == "text" or event.kind == tool_calls.MCP or not isinstance(response, dict):
+        return text
+    return response | {event.text_field: text} | ({"stderr": ""} if "stderr" in response else {})
+
+
+def _hint(event: Event, size: int, most: int) -> Answer:
+    given = len(notes.read("hints", event.session))
+    if given >= most or event.name not in event.dialect.adds_context or event.may_lack_tools:
+        return Answer()
+    if event.kind == tool_calls.MCP or not notes.is_first("hint", event.session, event.arguments):
+        return Answer()
+    notes.write("." * (given + 1), "hints", event.session)
+    advice = _FETCH if event.kind == tool_calls.WEB else _RUN
+    hint = f"HyperContext: that output was {readable_size(size)}. {advice}"
+    accounts.count(event, 0, hint)
+    return Answer(context=hint)
+
+
+def _about(event: Event) -> tuple[object, ...]:
+    """A command is the same call whatever description or timeout comes with it."""
+    what = tool_calls.command_of(event.arguments) or sorted(event.arguments.items())
+    return event.name, event.session, event.agent, event.tool, what
+
+
+def _remember_call(event: Event) -> None:
+    notes.write(event.call_id or "unnamed", *_about(event))
+
+
+def _is_repeat(event: Event) -> bool:
+    """A second hook for the very same call is no repeat: it must answer like the first."""
+    return notes.read(*_about(event)) not in ("", event.call_id)

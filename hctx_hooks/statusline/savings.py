@@ -1,0 +1,29 @@
+"""What we have saved in a session. It reads the index directly: peewee takes longer than the line may."""
+
+import os
+import sqlite3
+
+from hctx_core.hooks import notes
+
+# As in the ledger's totals, a request with no price counts at the mean price of the others.
+_BILL = """WITH mine AS (SELECT cost, direct_cost, dollars, fold FROM request WHERE session = ?),
+                mean AS (SELECT total(cost * dollars) / total(cost) AS price FROM mine WHERE dollars > 0)
+           SELECT count(fold), total(cost * coalesce(dollars, price, 1)),
+                  total(direct_cost * coalesce(dollars, price, 1)) FROM mine, mean"""
+_KEPT_OUT = "SELECT total(taken - returned) FROM tool_use WHERE session = ?"
+
+
+def saving(session: str) -> str:
+    """Empty if there is nothing to tell."""
+    path = os.path.join(notes.home_folder(), "data", "index.sqlite")
+    if not (session and os.path.isfile(path)):
+        return ""
+    try:
+        index = sqlite3.connect(path, timeout=0.02)
+        folded, cost, direct = index.execute(_BILL, (session,)).fetchone()
+        (kept_out,) = index.execute(_KEPT_OUT, (session,)).fetchone()
+    except (sqlite3.Error, UnicodeError):
+        return ""
+    if folded and direct and (share := round((1 - cost / direct) * 100)):
+        return f"{'Saved' if share > 0 else 'Lost'} ~{abs(share)}%"
+    return f"Kept out {kept_out / 1000:,.0f} KB" if kept_out >= 1000 else ""

@@ -1,0 +1,44 @@
+"""The server's part in the hooks' work: it shows itself, takes their session and empties their spool."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from typing import Any
+
+from hctx_core import HctxError
+from hctx_core.hooks import notes
+from hctx_core.hooks.presence import announced
+from hctx_core.index.database import INDEX_ERRORS
+from hctx_core.memory.spool import drain
+from hctx_mcp.workspace import Workspace
+
+_DRAIN_EVERY = 15  # seconds
+
+
+def in_session_of(arguments: dict[str, Any], workspace: Workspace) -> Workspace:
+    """A server outlives `/clear`, and few clients tell it their session. The hook before each call does."""
+    session = notes.take(*notes.about_call(workspace.client, arguments))
+    return replace(workspace, session=session) if session else workspace
+
+
+@contextmanager
+def attending(client: str) -> Iterator[None]:
+    ended = threading.Event()
+
+    def keep_draining() -> None:
+        while not ended.wait(_DRAIN_EVERY):
+            _try_draining()
+
+    threading.Thread(target=keep_draining, daemon=True).start()
+    try:
+        with announced(client):
+            yield
+    finally:
+        ended.set()
+        _try_draining()
+
+
+def _try_draining() -> None:
+    with suppress(HctxError, OSError, *INDEX_ERRORS):  # the records wait for the next reader
+        drain()

@@ -1,0 +1,73 @@
+"""Our hooks for one run, by whichever means the client has. Nothing of the user's is edited."""
+
+import hashlib
+import json
+import os
+import re
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from hctx_core import SERVER_NAME, home
+from hctx_core.clients.client import Document, Recipe
+from hctx_core.config import parse
+from hctx_core.hooks.entries import Settings, hook_settings, plugin_source
+from launchers.client_settings import merged
+
+_QWEN_DEFAULTS = "QWEN_CODE_SYSTEM_DEFAULTS_PATH"
+_QWEN_SYSTEM = {"darwin": "/Library/Application Support/QwenCode", "win32": "C:/ProgramData/qwen-code"}
+_CODEX_FLAGS = (
+    r"C:\<session-flags>\config.toml" if sys.platform == "win32" else "/<session-flags>/config.toml"
+)
+
+
+def with_hooks(client_id: str, recipe: Recipe, folder: Path) -> tuple[Recipe, dict[str, str]]:
+    """The recipe, and variables to set. Files go into `folder`, which lasts as long as the run."""
+    match client_id:
+        case "claude-code" | "codebuddy" | "qoder-intl" | "qoder-cn":
+            return _adding(recipe, Document("flag", "--settings", hook_settings(client_id))), {}
+        case "gemini-cli":
+            file = f".gemini/extensions/{SERVER_NAME}/hooks/hooks.json"
+            return _adding(recipe, Document("home", file, hook_settings(client_id))), {}
+        case "opencode":
+            home.write_private(plugin := folder / f"{SERVER_NAME}.js", plugin_source(client_id).encode())
+            document = Document("variable", "OPENCODE_CONFIG_CONTENT", {"plugin": [plugin.as_uri()]})
+            return _adding(recipe, document), {}
+        case "qwen-code":
+            settings = merged(_qwen_defaults(), hook_settings(client_id))
+            home.write_private(defaults := folder / "system-defaults.json", json.dumps(settings).encode())
+            return recipe, {_QWEN_DEFAULTS: str(defaults)}
+        case "codex":
+            return recipe._replace(arguments=(*recipe.arguments, *_codex_arguments())), {}
+    return recipe, {}
+
+
+def _adding(recipe: Recipe, document: Document) -> Recipe:
+    documents = {each.name: each for each in recipe.documents}
+    if known := documents.get(document.name):
+        document = known._replace(content=merged(known.content, document.content))
+    return recipe._replace(documents=tuple((documents | {document.name: document}).values()))
+
+
+def _qwen_defaults() -> Settings:
+    """The administrator's, whose place ours take."""
+    moved = os.environ.get("QWEN_CODE_SYSTEM_SETTINGS_PATH")
+    folder = Path(moved).parent if moved else Path(_QWEN_SYSTEM.get(sys.platform, "/etc/qwen-code"))
+    with suppress(FileNotFoundError):
+        return parse(Path(os.environ.get(_QWEN_DEFAULTS) or folder / "system-defaults.json").read_bytes())
+    return {}
+
+
+def _codex_arguments() -> list[str]:
+    """It runs a hook only if told the hash of its definition. These vouch for ours alone, for this run."""
+    arguments, trusted = [], []
+    for event, (group,) in hook_settings("codex")["hooks"].items():
+        (handler,) = group["hooks"]
+        command = json.dumps(handler["command"], ensure_ascii=False)
+        arguments.append(f'--config=hooks.{event}=[{{hooks=[{{type="command",command={command}}}]}}]')
+        name = re.sub(r"(?<!^)(?=[A-Z])", "_", event).lower()
+        definition = {"event_name": name, "hooks": [handler | {"timeout": 600, "async": False}]}
+        canonical = json.dumps(definition, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+        checksum = hashlib.sha256(canonical.encode()).hexdigest()
+        trusted.append(f'{json.dumps(f"{_CODEX_FLAGS}:{name}:0:0")}={{trusted_hash="sha256:{checksum}"}}')
+    return [*arguments, f"--config=hooks.state={{{','.join(trusted)}}}"]
