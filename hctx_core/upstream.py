@@ -21,9 +21,12 @@ class Upstream:
     http_proxy: str = field(default="", repr=False)
     no_proxy: str = ""
     roots: str = ""  # a file of certificates
+    from_system: bool = False  # the proxies are from Windows' or macOS's settings, which have exceptions too
 
     def proxy_for(self, host: str, port: int, secure: bool = True) -> str:
         if is_loopback(host) or any(exempts(entry, host, port) for entry in self.exemptions):
+            return ""
+        if self.from_system and urllib.request.proxy_bypass(host):
             return ""
         return self.https_proxy if secure else self.http_proxy
 
@@ -41,13 +44,13 @@ def read_upstream(environment: Mapping[str, str], own_url: str, configured: str 
     found = {scheme: variable(f"{scheme}_proxy") or variable("all_proxy") for scheme in ("https", "http")}
     if configured:
         found = dict.fromkeys(found, configured)
-    elif not any(found.values()):
+    if from_system := not any(found.values()):
         found = urllib.request.getproxies()
     # Node clients send HTTPS through HTTP_PROXY when it is the only one set.
     https, http = (
         _usable(url, own_url) for url in (found.get("https") or found.get("http"), found.get("http"))
     )
-    return Upstream(https, http, variable("no_proxy"))
+    return Upstream(https, http, variable("no_proxy"), from_system=from_system and bool(https))
 
 
 def _usable(url: str | None, own_url: str) -> str:

@@ -44,7 +44,9 @@ def choose_route(
         for key, written in [*by_user.items(), *by_project.items()]:
             if not (host := host_of(url := _without_relay(written))):
                 continue
-            movable = endpoint.movable and certain and key not in by_project and "@" not in url
+            # A password must stay off the command line, and a dotted name cannot be spelt there.
+            expressible = "@" not in url and "." not in "".join(key)
+            movable = endpoint.movable and certain and expressible and key not in by_project
             interceptable = url.startswith("https:") and authority.covers(host)
             if movable and not (prefers_interception and interceptable):
                 route.moved[key] = url

@@ -1,7 +1,7 @@
 """These tests run third-party programs, so they exist only inside `scripts/test --clients`."""
 
 import os
-import socket
+from pathlib import Path
 
 import pytest
 
@@ -14,7 +14,7 @@ if "HCTX_TEST_CLIENTS" not in os.environ:
 
 @pytest.fixture
 def bench(tmp_path, hctx, free_port):
-    assert "eth0" not in dict(socket.if_nameindex()).values(), "this is not a network namespace of our own"
+    assert not Path("/proc/net/route").read_text().splitlines()[1:], "this network is not isolated"
     hctx("config", "set", "compression.port", free_port)
     with small_internet(tmp_path) as internet:
         yield Bench(internet, tmp_path / "项目 one", hctx)

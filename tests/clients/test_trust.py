@@ -53,6 +53,16 @@ def test_a_peer_accepts_our_ca_for_model_hosts_and_for_nothing_else(bench, free_
         assert "subtree violation" in get(peer, "https://www.example.com/", us, ours)
 
 
+def test_the_pac_file_runs(bench, free_port):
+    bench.hctx("config", "set", "compression.upstreamProxy", "socks5://127.0.0.1:1080")
+    bench.hctx("start")
+    with urllib.request.urlopen(f"http://127.0.0.1:{free_port}/proxy.pac") as reply:
+        script = reply.read().decode() + "const dnsDomainIs = (host, domain) => host.endsWith(domain);"
+    script += "for (const host of ['API.z.ai', 'notapi.z.ai']) console.log(FindProxyForURL('', host))"
+    answers = subprocess.run(["node", "-e", script], capture_output=True, text=True, check=True).stdout
+    assert answers == f"PROXY 127.0.0.1:{free_port}; SOCKS5 127.0.0.1:1080\nSOCKS5 127.0.0.1:1080\n"
+
+
 @pytest.fixture
 def scratch_system(tmp_path):
     """Our own /etc/hosts and trust store. The mounts are private to this test run."""

@@ -67,7 +67,15 @@ def test_codex_moves_only_the_provider_in_use_and_only_when_that_is_certain():
     )
     assert route("codex").moved == {("model_providers", "a", "base_url"): GATEWAY}
     assert route("codex", "-c", "model_provider=b").moved == {("model_providers", "b", "base_url"): GLM}
-    assert route("codex", "--profile", "work").moved == {}
+    write("~/.codex/config.toml", f'model_provider = "z.ai"\n[model_providers."z.ai"]\nbase_url = "{GLM}"')
+    assert (route("codex").moved, route("codex").hosts[0]) == ({}, "open.bigmodel.cn")
+    assert route("codex", "-c", f"openai_base_url={GLM}", "-c", "model_provider=openai").moved
+    assert (
+        route(
+            "codex", "-c", f"openai_base_url={GLM}", "-c", "model_provider=openai", "--profile", "work"
+        ).moved
+        == {}
+    )
 
 
 def test_qwen_is_intercepted_where_the_ca_reaches_and_moved_elsewhere():
