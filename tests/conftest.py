@@ -1,9 +1,18 @@
 import os
+import re
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+
+from tests.machine import Machine
+
+_MOVES_A_CLIENT = re.compile(
+    r"XDG_CONFIG_HOME|GOOSE_PATH_ROOT|\w+_(CONFIG|STATE)_DIR"
+    r"|(CODEX|COPILOT|DSH|GEMINI_CLI|HERMES|JCODE|KIMI_CODE|QWEN|TRAE)_HOME"
+)
 
 
 @pytest.fixture(autouse=True)
@@ -13,8 +22,10 @@ def home(tmp_path_factory, monkeypatch):
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(user))
     monkeypatch.setenv("HYPERCONTEXT_HOME", str(user / ".hypercontext"))
+    for name in ("APPDATA", "LOCALAPPDATA"):
+        monkeypatch.setenv(name, str(user / name))
     for name in list(os.environ):
-        if name.lower().endswith("_proxy") or name == "HYPERCONTEXT_TOKEN":
+        if name.lower().endswith("_proxy") or name == "HYPERCONTEXT_TOKEN" or _MOVES_A_CLIENT.fullmatch(name):
             monkeypatch.delenv(name)
     return user / ".hypercontext"
 
@@ -45,3 +56,15 @@ def proxy(hctx, free_port):
     assert started.returncode == 0, started.stderr
     yield f"http://127.0.0.1:{free_port}"
     hctx("stop")
+
+
+@pytest.fixture
+def machine(tmp_path, monkeypatch, free_port):
+    """No client and no service manager is on its PATH until a test puts one there."""
+    monkeypatch.setenv("PATH", str(tmp_path))
+    (project := Path.home() / "project").mkdir()
+    monkeypatch.chdir(project)
+    machine = Machine(tmp_path)
+    machine.hctx("config", "set", "compression.port", free_port)
+    yield machine
+    machine.hctx("stop")
