@@ -1,15 +1,15 @@
 """Handing a client its settings for one run, by whichever means its recipe names."""
 
 import json
-import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from hctx_core import home
-from hctx_core.clients.client import Document, Key, Recipe, Slot
+from hctx_core.clients.client import Document, Key, Recipe
 from launchers.client_settings import Tree, flags, given_by_user, merged, nested
+from launchers.slots import filled_for
 
 
 @dataclass
@@ -29,11 +29,10 @@ def hand_over(
     folder: Path,
 ) -> Handover:
     """`variables` and `overrides` are the route. Files go into `folder`, which lasts as long as the run."""
-    slots = _slots(client_id, variables)
     handover = Handover([], dict(variables))
     ours = [argument for argument in recipe.arguments if argument not in arguments]
     theirs = list(arguments)
-    for position, document in enumerate(_applying(recipe, arguments, slots)):
+    for position, document in enumerate(_applying(client_id, recipe, arguments, variables)):
         content: Any = document.content
         for key, value in overrides.items() if position == 0 else ():
             content = merged(content, nested(key, value))
@@ -59,7 +58,9 @@ def hand_over(
     return handover
 
 
-def _applying(recipe: Recipe, arguments: Sequence[str], slots: dict[Slot, Any]) -> list[Document]:
+def _applying(
+    client_id: str, recipe: Recipe, arguments: Sequence[str], variables: dict[str, str]
+) -> list[Document]:
     """One for each name, with its slots filled."""
     given = dict(flags(arguments))
     by_name: dict[str, Document] = {}
@@ -67,29 +68,9 @@ def _applying(recipe: Recipe, arguments: Sequence[str], slots: dict[Slot, Any]) 
         if not document.only_with or any(flag in given for flag in document.only_with):
             earlier = by_name[document.name].content if document.name in by_name else None
             by_name[document.name] = document._replace(
-                content=merged(earlier, _filled(document.content, slots))
+                content=merged(earlier, filled_for(client_id, document.content, variables))
             )
     return list(by_name.values())
-
-
-def _slots(client_id: str, variables: dict[str, str]) -> dict[Slot, Any]:
-    # -P keeps the project off sys.path: it may have a ca.py of its own.
-    arguments = ["-P", "-m", "hctx_cli", "mcp", "--client", client_id]
-    return {
-        Slot.SERVER_PROGRAM: sys.executable,
-        Slot.SERVER_ARGUMENTS: arguments,
-        Slot.SERVER_COMMAND: [sys.executable, *arguments],
-        Slot.SERVER_ENVIRONMENT: {"HYPERCONTEXT_HOME": str(home.home())},  # some clients scrub the rest
-        Slot.CLIENT_ENVIRONMENT: variables,
-    }
-
-
-def _filled(content: Any, slots: dict[Slot, Any]) -> Any:
-    if isinstance(content, dict):
-        return {key: _filled(value, slots) for key, value in content.items()}
-    if isinstance(content, list | tuple):
-        return [_filled(value, slots) for value in content]
-    return slots[content] if isinstance(content, Slot) else content
 
 
 def _without(document: Document, arguments: list[str]) -> list[str]:

@@ -1,0 +1,26 @@
+"""Filling the catalogue's slots with this installation's paths."""
+
+import sys
+from typing import Any
+
+from hctx_core import home
+from hctx_core.clients.client import Slot
+
+
+def filled_for(client_id: str, content: Any, variables: dict[str, str] | None = None) -> Any:
+    """`variables` are those that a launch sets."""
+    if isinstance(content, dict):
+        return {key: filled_for(client_id, value, variables) for key, value in content.items()}
+    if isinstance(content, list | tuple):
+        return [filled_for(client_id, value, variables) for value in content]
+    if not isinstance(content, Slot):
+        return content
+    # -P keeps the project off sys.path: it may have a ca.py of its own.
+    arguments = ["-P", "-m", "hctx_cli", "mcp", "--client", client_id]
+    return {
+        Slot.SERVER_PROGRAM: sys.executable,
+        Slot.SERVER_ARGUMENTS: arguments,
+        Slot.SERVER_COMMAND: [sys.executable, *arguments],
+        Slot.SERVER_ENVIRONMENT: {"HYPERCONTEXT_HOME": str(home.home())},  # some clients scrub the rest
+        Slot.CLIENT_ENVIRONMENT: variables,
+    }[content]
