@@ -1,10 +1,10 @@
 """Clients from China, with their international editions."""
 
 from hctx_core import SERVER_NAME
-from hctx_core.clients.client import Client, Document, Endpoint, Files, Recipe, Slot, Subscription
+from hctx_core.clients.client import Client, Document, Endpoint, Files, Recipe, Subscription
 from hctx_core.clients.hosts import MODEL_HOSTS, SHARED_HOSTS
 from hctx_core.clients.international import IN_A_SANDBOX
-from hctx_core.clients.server import ACTING_NAMES, APPROVED_NAMES, SERVER, mcp_servers
+from hctx_core.clients.server import ACTING_NAMES, APPROVED_NAMES, SERVER, SETTINGS, mcp_servers
 
 _ALLOWED_TOOLS = tuple(f"--allowed-tools={name}" for name in APPROVED_NAMES)
 
@@ -78,11 +78,9 @@ CODEBUDDY = Client(
         install="npm install -g @tencent-ai/codebuddy-code",
         resume="--continue",
         documents=(
-            Document(
-                "flag",
-                "--settings",
-                {"env": Slot.CLIENT_ENVIRONMENT, "permissions": {"allow": APPROVED_NAMES}},
-            ),
+            SETTINGS,
+            # With -p it would go on after two seconds without our server, and so with its history unfolded.
+            Document("flag", "--settings", {"env": {"CODEBUDDY_FIRST_RUN_MCP_PREWAIT_TIMEOUT_MS": "30000"}}),
             # Without a terminal it refuses its own shell, yet runs any MCP tool, even one set to `ask`.
             Document(
                 "flag", "--settings", {"permissions": {"deny": ACTING_NAMES}}, only_with=("-p", "--print")

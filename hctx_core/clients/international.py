@@ -3,7 +3,7 @@
 from hctx_core import SERVER_NAME
 from hctx_core.clients.client import Client, Document, Endpoint, Files, Recipe, Slot, Subscription
 from hctx_core.clients.hosts import MODEL_HOSTS, SHARED_HOSTS
-from hctx_core.clients.server import APPROVED_NAMES, APPROVED_TOOLS, SERVER, mcp_servers
+from hctx_core.clients.server import APPROVED_TOOLS, SERVER, SETTINGS, mcp_servers
 
 IN_A_SANDBOX = "its sandbox cannot reach the proxy"
 
@@ -29,11 +29,7 @@ CLAUDE_CODE = Client(
         install="npm install -g @anthropic-ai/claude-code",
         resume="--continue",
         documents=(
-            Document(
-                "flag",
-                "--settings",
-                {"env": Slot.CLIENT_ENVIRONMENT, "permissions": {"allow": APPROVED_NAMES}},
-            ),
+            SETTINGS,
             Document("flag", "--mcp-config", mcp_servers()),
         ),
         files=Files(

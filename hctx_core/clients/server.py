@@ -3,7 +3,7 @@
 from typing import Any
 
 from hctx_core import SERVER_NAME
-from hctx_core.clients.client import Slot
+from hctx_core.clients.client import Document, Slot
 
 # They only read the index. Every other tool asks first, as the client's own rules say.
 APPROVED_TOOLS = ("decompress", "hc_search")
@@ -15,6 +15,12 @@ ACTING_NAMES = tuple(
 )
 
 SERVER = {"command": Slot.SERVER_PROGRAM, "args": Slot.SERVER_ARGUMENTS, "env": Slot.SERVER_ENVIRONMENT}
+
+
+# For the clients whose settings follow Claude Code's. Their own `env` would otherwise beat the route.
+SETTINGS = Document(
+    "flag", "--settings", {"env": Slot.CLIENT_ENVIRONMENT, "permissions": {"allow": APPROVED_NAMES}}
+)
 
 
 def mcp_servers(**options: Any) -> dict[str, Any]:

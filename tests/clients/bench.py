@@ -78,7 +78,9 @@ class Bench:
             check=False,
         )
         assert [
-            each.refusal for each in self.provider.received if each.refusal and each.refusal.status != 404
+            each.refusal
+            for each in self.provider.received
+            if each.refusal and each.refusal.status not in (404, 426)
         ] == []
         assert self.faults == []
         if check:

@@ -96,7 +96,8 @@ def test_the_users_own_servers_and_hooks_stay(bench, driver):
             "Stop": [{"hooks": [{"type": "command", "command": f"touch '{bench.project / 'hooked'}'"}]}]
         }
     }
-    servers = {"mcpServers": {"theirs": THEIR_SERVER | {"defer_loading": False}}}
+    slowly = ["-c", 'sleep 4; exec "$@"', "sh", THEIR_SERVER["command"], *THEIR_SERVER["args"]]
+    servers = {"mcpServers": {"theirs": {"command": "sh", "args": slowly, "defer_loading": False}}}
     bench.run(
         driver, iter(()), "-p", TASK, "--settings", json.dumps(hook), "--mcp-config", json.dumps(servers)
     )

@@ -55,6 +55,8 @@ class Provider:
         return exchange
 
     def _answer(self, exchange: Exchange) -> None:
+        if "upgrade" in exchange.headers:
+            raise Refusal("Only HTTP is served here.", 426)
         if exchange.method != "POST" or not (found := route(exchange.path)):
             raise Refusal(f"Not found: {exchange.method} {exchange.path}", 404)
         api, exchange.counts_only = found
