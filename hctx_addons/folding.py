@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 import time
 from collections.abc import Callable
 from email.utils import parsedate_to_datetime
@@ -24,6 +25,8 @@ from hctx_core.config import Config
 logger = logging.getLogger(__name__)
 
 _PASSAGE = "hctx.passage"
+# What clients send to a model's host besides model requests. It has no place in the ledger.
+_HOUSEKEEPING = re.compile(r"(?i)event|telemetry|metric|analytic|trace|report|/eval|logs?\b|oauth|token|/mcp")
 
 
 def outgoing_of(flow: http.HTTPFlow) -> Outgoing | None:
@@ -41,6 +44,8 @@ class Folding:
             return
         origin, caller = f"{request.scheme}://{request.host}", caller_of(flow)
         endpoint = endpoint_at(request.path, wire_hint(flow))
+        if endpoint is None and _HOUSEKEEPING.search(request.path.partition("?")[0]):
+            return
         try:
             if endpoint is None:
                 raise ValueError(UNKNOWN_FORMAT)

@@ -88,23 +88,21 @@ def _outcomes(steps: list[Step], root: str, quoter: Quoter) -> dict[int, str]:
     return outcomes
 
 
+def _named(path: str, exchange: Exchange, root: str) -> str:
+    return resolved(path, exchange.folder).removeprefix(root.replace("\\", "/"))
+
+
 def _files(steps: list[Step], root: str, seen: set[str], names_budget: int) -> list[str]:
     changed: dict[str, None] = {}
     by_file: dict[str, list[Exchange]] = defaultdict(list)
     for step in steps:
         for exchange in step.exchanges:
-            edited = [
-                resolved(edit.path, exchange.folder, root) for edit in exchange.edits if not exchange.failed
-            ]
+            edited = [_named(edit.path, exchange, root) for edit in exchange.edits if not exchange.failed]
             for path in edited:
                 changed.pop(path, None)
                 changed[path] = None
             if step.number > steps[-1].number - NAMED_STEPS:
-                read = (
-                    exchange.read
-                    and not exchange.failed
-                    and resolved(exchange.read.path, exchange.folder, root)
-                )
+                read = exchange.read and not exchange.failed and _named(exchange.read.path, exchange, root)
                 by_file[read or (edited[0] if len(set(edited)) == 1 else "")].append(exchange)
     listed = list(changed)[-FILES:]
     exchanges = [

@@ -17,7 +17,7 @@ from hctx_core.digest.excerpt import FENCE, fence
 CONCLUSION, REMARK = 1000, 200
 SUBJECT, SHORT_OUTPUT, FAILURE, OUTPUT, REPORT = 110, 120, 300, 150, 800
 NARRATION = 120  # a shorter remark before a call only announces that call
-NAMES_SHARE = 0.05
+NAMES_SHARE = 0.05  # of the steps' size
 
 
 class Row(NamedTuple):

@@ -1,119 +1,143 @@
-"""The text of files as a history shows it: what was read or written, with the later edits applied.
+"""The text of a file as a history shows it: what was read or written, with the later edits applied.
 
 The proxy never reads the user's files. Where an edit cannot be placed, we forget the text rather than guess.
+Nothing here changes once made, so that the branches of a conversation can share it.
 """
 
 import re
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import groupby
+from typing import NamedTuple, Self
 
 from hctx_addons.fold.edits import Edit
-from hctx_addons.fold.exchange import Exchange
-from hctx_addons.fold.history import is_cleared
-from hctx_addons.fold.paths import resolved
-from hctx_addons.fold.standing import is_unchanged_notice
-from hctx_addons.fold.step import Step
+from hctx_addons.fold.names import names_in
 from hctx_core.digest.excerpt import GUTTER
 
-NEVER = -(10**6)
-_TELLING = 20  # characters from which a line is unlikely to occur twice by chance
+TELLING = 20  # characters from which a line is unlikely to occur twice by chance
+PIECE_LINES = 16
+_NEAR_LINES = 10
+_LONGEST_LINE = 20_000  # a file with a longer one is generated, and not edited by quoting
 _CUT_SHORT = re.compile(r"\n+\[[^\n]*(?:more lines|Showing lines|truncated)[^\n]*\]\s*\Z")
 _GAP = re.compile(r"…\d+ (?:tokens|chars) truncated…|\.\.\. ?\[[^\]]*(?:truncated|omitted)[^\]]*\]")
 
 
-@dataclass
+class Origin(NamedTuple):
+    step: int  # that last showed the line
+    written: bool  # by the model, rather than read
+
+
+class Piece(NamedTuple):
+    """A few consecutive lines of one origin."""
+
+    start: int
+    lines: list[str]
+    origin: Origin
+    near_edit: bool
+    names: frozenset[str]
+
+
+@dataclass(frozen=True, eq=False)
 class Excerpt:
-    """Consecutive lines, and for each the step that last showed it and the step that last wrote it."""
+    """Consecutive lines."""
 
     lines: list[str]
-    shown: list[int]
-    written: list[int]
+    origins: list[Origin]
 
     def __getitem__(self, span: slice) -> "Excerpt":
-        return Excerpt(self.lines[span], self.shown[span], self.written[span])
+        return Excerpt(self.lines[span], self.origins[span])
+
+    @cached_property
+    def text(self) -> str:
+        return "\n".join(self.lines)
+
+    @cached_property
+    def pieces(self) -> list[Piece]:
+        pieces, start = [], 0
+        for origin, run in groupby(self.origins):
+            end = start + len(list(run))
+            for first in range(start, end, PIECE_LINES):
+                last = min(end, first + PIECE_LINES)
+                around = self.origins[max(0, first - _NEAR_LINES) : last + _NEAR_LINES]
+                lines, near_edit = self.lines[first:last], any(written for _, written in set(around))
+                pieces.append(Piece(first, lines, origin, near_edit, frozenset(names_in("\n".join(lines)))))
+            start = end
+        return pieces
 
 
-@dataclass
+@dataclass(frozen=True, eq=False)
 class KnownFile:
-    path: str
-    excerpts: list[Excerpt] = field(default_factory=list)
-    read_at: int = NEVER
-    edited_at: list[int] = field(default_factory=list)
-    reaches: list[tuple[int, int]] = field(
-        default_factory=list
-    )  # an edit's step, and that of the text it quoted
+    excerpts: tuple[Excerpt, ...] = ()
+    touched: int = 0  # the step that last read or changed it
+    edited: bool = False
 
-    def show(self, lines: list[str], step: int, *, written: bool = False) -> None:
+    @cached_property
+    def size(self) -> int:
+        return sum(len(excerpt.text) for excerpt in self.excerpts)
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        return frozenset().union(*(piece.names for excerpt in self.excerpts for piece in excerpt.pieces))
+
+    def after_read(self, output: str, whole: bool, step: int) -> Self:
+        file = replace(self, excerpts=() if whole else self.excerpts, touched=step)
+        for lines in _file_text(output):
+            file = file._showing(lines, Origin(step, False))
+        return file
+
+    def shows_again(self, after: "KnownFile", step: int, far: int) -> bool:
+        """Whether that step's read showed mostly known lines, some last seen over `far` steps before."""
+        seen = {
+            line: at.step for each in self.excerpts for line, at in zip(each.lines, each.origins, strict=True)
+        }
+        read = (each.lines for each in after.excerpts if seen and each.origins[0].step == step)
+        ages = [step - seen.get(line, step + 1) for lines in read for line in lines if len(line) >= TELLING]
+        return sum(age >= 0 for age in ages) > len(ages) / 2 and max(ages) > far
+
+    def after_edit(self, edit: Edit, step: int) -> tuple[Self, int]:
+        """Also the oldest step that showed any of the text which the edit quotes."""
+        file, origin = replace(self, touched=step, edited=True), Origin(step, True)
+        counts = [excerpt.text.count(edit.old) if edit.old else 0 for excerpt in self.excerpts]
+        if edit.old and (sum(counts) == 1 or (edit.everywhere and any(counts))):
+            changed = [_replaced(excerpt, edit.old, edit.new, origin) for excerpt in self.excerpts]
+            return replace(file, excerpts=tuple(excerpt for excerpt, _ in changed)), min(
+                shown for _, shown in changed
+            )
+        file = replace(file, excerpts=()) if edit.old is None else file._forgetting(edit.old.split("\n"))
+        return file._showing(edit.new.removesuffix("\n").split("\n"), origin), step
+
+    def _showing(self, lines: list[str], origin: Origin) -> Self:
         """Newer text replaces what it overlaps."""
-        self._forget(lines)
-        self.excerpts.append(Excerpt(lines, [step] * len(lines), [step if written else NEVER] * len(lines)))
+        shown = (Excerpt(lines, [origin] * len(lines)),) if max(map(len, lines)) < _LONGEST_LINE else ()
+        file = self._forgetting(lines)
+        return replace(file, excerpts=file.excerpts + shown)
 
-    def apply(self, edit: Edit, step: int) -> None:
-        if step not in self.edited_at[-1:]:
-            self.edited_at.append(step)
-        if edit.old is None:
-            self.excerpts.clear()
-        elif edit.old and self._replace(edit.old, edit, step):
-            return
-        else:
-            self._forget(edit.old.split("\n"))
-        self.show(edit.new.removesuffix("\n").split("\n"), step, written=True)
-
-    def _replace(self, old: str, edit: Edit, step: int) -> bool:
-        texts = ["\n".join(excerpt.lines) for excerpt in self.excerpts]
-        places = [(index, found.start) for index, text in enumerate(texts) for found in _find_all(old, text)]
-        if not places or (len(places) > 1 and not edit.everywhere):
-            return False
-        for index, start in reversed(places):
-            excerpt, text = self.excerpts[index], texts[index]
-            first = text.count("\n", 0, start)
-            span, count = slice(first, first + old.count("\n") + 1), edit.new.count("\n") + 1
-            self.reaches.append((step, min(excerpt.shown[span])))
-            texts[index] = text[:start] + edit.new + text[start + len(old) :]
-            excerpt.lines = texts[index].split("\n")
-            excerpt.shown[span] = excerpt.written[span] = [step] * count
-        return True
-
-    def _forget(self, lines: list[str]) -> None:
-        """Drop these lines and all between them, splitting excerpts so that no gap is hidden."""
-        telling = {line for line in lines if len(line.strip()) >= _TELLING}
+    def _forgetting(self, lines: list[str]) -> Self:
+        """Without these lines and all between them. Excerpts are split, so that no gap is hidden."""
+        telling = {line for line in lines if len(line.strip()) >= TELLING} if self.excerpts else set()
         counts = Counter(line for excerpt in self.excerpts for line in excerpt.lines if line in telling)
         kept = []
         for excerpt in self.excerpts:
-            shared = [at for at, line in enumerate(excerpt.lines) if counts.get(line) == 1]
+            shared = [at for at, line in enumerate(excerpt.lines) if counts.get(line) == 1] if counts else []
             kept += [excerpt[: shared[0]], excerpt[shared[-1] + 1 :]] if shared else [excerpt]
-        self.excerpts = [excerpt for excerpt in kept if any(len(line) >= _TELLING for line in excerpt.lines)]
+        return replace(
+            self, excerpts=tuple(each for each in kept if any(len(line) >= TELLING for line in each.lines))
+        )
 
 
-def _find_all(needle: str, text: str) -> Iterable[slice]:
-    start = text.find(needle)
-    while start >= 0:
-        yield slice(start, start + len(needle))
-        start = text.find(needle, start + len(needle))
-
-
-def known_files(steps: Iterable[Step], root: str) -> dict[str, KnownFile]:
-    files: dict[str, KnownFile] = {}
-
-    def file_at(path: str, exchange: Exchange) -> KnownFile:
-        path = resolved(path, exchange.folder, root)
-        return files.setdefault(path, KnownFile(path))
-
-    for step in steps:
-        for exchange in step.exchanges:
-            if exchange.result is None or exchange.failed:
-                continue
-            for edit in exchange.edits:
-                file_at(edit.path, exchange).apply(edit, step.number)
-            if exchange.read and not (is_unchanged_notice(exchange) or is_cleared(exchange.output)):
-                file = file_at(exchange.read.path, exchange)
-                file.read_at = step.number
-                if exchange.read.whole:
-                    file.excerpts.clear()
-                for lines in _file_text(exchange.body):
-                    file.show(lines, step.number)
-    return files
+def _replaced(excerpt: Excerpt, old: str, new: str, origin: Origin) -> tuple[Excerpt, int]:
+    if old not in excerpt.text:
+        return excerpt, origin.step
+    *befores, _ = excerpt.text.split(old)
+    origins, line, oldest = list(excerpt.origins), 0, origin.step
+    for before in befores:
+        line += before.count("\n")
+        span = slice(line, line + old.count("\n") + 1)
+        oldest = min(oldest, min(origins[span]).step)
+        origins[span] = [origin] * (new.count("\n") + 1)
+        line += new.count("\n")
+    return Excerpt(excerpt.text.replace(old, new).split("\n"), origins), oldest
 
 
 def _file_text(output: str) -> list[list[str]]:

@@ -1,5 +1,6 @@
 """Rare names: identifiers and file names that a model cannot guess, and often needs again."""
 
+import builtins
 import math
 import re
 from collections import Counter
@@ -17,6 +18,30 @@ _FILE = re.compile(
     r"|txt|log|lock|mod|xml)"
 )
 _RANDOM = re.compile(r"(?:\d[A-Za-z]+){3}|\d{5}")
+_WELL_KNOWN = {
+    *dir(builtins),
+    *(
+        "toString",
+        "toLowerCase",
+        "toUpperCase",
+        "toISOString",
+        "startsWith",
+        "endsWith",
+        "parseInt",
+        "parseFloat",
+    ),
+    *(
+        "setTimeout",
+        "clearTimeout",
+        "className",
+        "useState",
+        "useEffect",
+        "isinstance",
+        "findIndex",
+        "lastIndexOf",
+    ),
+    *("encodeURIComponent", "decodeURIComponent", "localeCompare", "addEventListener", "node_modules"),
+}
 _SCANNED = 200_000  # characters of one text
 
 
@@ -33,7 +58,11 @@ def names_in(text: str) -> list[str]:
             found[word] = None
         elif not word.islower() or "_" in word:
             for name in word.partition(".")[0].split("-"):
-                if 8 <= len(name) <= 60 and _COMPOUND.search(name) and not _RANDOM.search(name):
+                if (
+                    8 <= len(name) <= 60
+                    and _COMPOUND.search(name)
+                    and not (_RANDOM.search(name) or name in _WELL_KNOWN)
+                ):
                     found[name] = None
     return list(found)
 
@@ -56,8 +85,8 @@ def outlines(exchanges: Iterable[Exchange], in_view: set[str], budget: int) -> d
             defined |= {name: exchange for _, name in definitions(lines_of(code[:_SCANNED]))}
 
     def worth(name: str) -> float:
-        evidence = math.log2(1 + mentions[name]) + USED * (name in used) + DEFINED * (name in defined)
-        return evidence / (len(name) + LENGTH)
+        evidence = math.log2(1 + mentions[name]) + (name in used) + (name in defined) / 2
+        return evidence / (len(name) + 10)
 
     chosen = set()
     for name in sorted(mentions, key=worth, reverse=True):
@@ -69,6 +98,3 @@ def outlines(exchanges: Iterable[Exchange], in_view: set[str], budget: int) -> d
         outline = result.setdefault(id(defined.get(name) or first_seen[name]), Outline([], []))
         (outline.defines if name in defined else outline.mentions).append(name)
     return result
-
-
-USED, DEFINED, LENGTH = 1.0, 0.5, 10

@@ -11,12 +11,14 @@ _ABSOLUTE = re.compile(r"(?:[A-Za-z]:)?[/\\]")
 _FOLDER_END = re.compile(r"[/\\]")
 
 
-def main_folder(steps: Iterable[Step]) -> str:
+def main_folder(steps: Iterable[Step], so_far: str) -> str:
     """Where most commands ran or, failing that, what nearly all paths are under. With its closing slash."""
     exchanges = [exchange for step in steps for exchange in step.exchanges]
     folders = Counter(filter(_ABSOLUTE.match, (exchange.folder for exchange in exchanges)))
     named = {path for each in exchanges for path in (each.path, *(edit.path for edit in each.edits))}
     paths = list(filter(_ABSOLUTE.match, named))
+    if so_far and sum(path.startswith(so_far) for path in paths) >= 0.92 * len(paths):
+        return so_far
     parents = Counter(path[: end.end()] for path in paths for end in _FOLDER_END.finditer(path))
     root = max(
         (parent for parent, count in parents.items() if count >= 0.92 * len(paths)), key=len, default=""
@@ -37,8 +39,8 @@ def shortened(text: str, root: str) -> str:
     return re.sub(rf"{re.escape(root)}(?<![\w./\\]{re.escape(root)})(?=[\w.\[@])", "", text)
 
 
-def resolved(path: str, folder: str, root: str) -> str:
+def resolved(path: str, folder: str) -> str:
     """One name for a file, however a call spelt it."""
     if not _ABSOLUTE.match(path):
         path = posixpath.join(folder, path)
-    return posixpath.normpath(path.replace("\\", "/")).removeprefix(root.replace("\\", "/"))
+    return posixpath.normpath(path.replace("\\", "/"))

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
+from hctx_addons.fold.archive import INLINE
 from hctx_addons.fold.exchange import Exchange
 from hctx_addons.fold.history import History, is_cleared
+from hctx_addons.fold.shelf import Shelves
 from hctx_addons.fold.standing import is_unchanged_notice
 from hctx_addons.fold.state import Addition, Fold
 
@@ -16,6 +18,19 @@ def stored_reads(history: History, fold: Fold, steps: range) -> Iterator[Additio
             number, earlier = _read_meant(history, step.number, exchange)
             if earlier and fold.first <= number < fold.cut:
                 yield Addition(step.number, exchange.result_number, f"{_HEADING}\n{earlier.output}")
+
+
+def fetches_again(history: History, fold: Fold, shelves: Shelves) -> bool:
+    """Whether the newest step only read folded text again, and so may be our doing."""
+    step, marks = history.step(history.length - 1), history.result_marks(history.length - 1, history.length)
+    rereads = sum(at == step.number for at, _ in shelves.of(history).rereads)
+    repeats = sum(
+        len(exchange.output) > INLINE
+        and not exchange.read
+        and any(mark in each.result_marks for each in fold.summaries)
+        for exchange, mark in zip(step.exchanges, marks, strict=False)
+    )
+    return 0 < len(step.exchanges) <= rereads + repeats
 
 
 def _read_meant(history: History, before: int, notice: Exchange) -> tuple[int, Exchange | None]:

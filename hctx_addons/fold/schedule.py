@@ -11,10 +11,18 @@ from hctx_addons.fold.pins import NeverFold, pinned_steps
 
 FIVE_MINUTES, HOUR = 300, 3600
 
-KEPT_STEPS = {"aggressive": 6, "balanced": 10, "careful": 60}
+
+class Profile(NamedTuple):
+    kept_steps: int
+    thrift: float  # how much likelier to be quoted a file's text must be to stay in view
+
+
+PROFILES = {"aggressive": Profile(6, 3.0), "balanced": Profile(10, 1.0), "careful": Profile(60, 0.6)}
 SHORT_HISTORY = 60_000  # bytes; a conversation under this is left alone
 SMALLEST_GAIN = 12_000  # bytes
 SUMMARY_SHARE = 0.12  # of what it stands for, roughly
+# Shares of the price at which we fold. Above 1, since the working set tends to grow again after a fold.
+_PATIENT, _EAGER = 1.2, 0.85
 
 
 class Caching(NamedTuple):
@@ -26,6 +34,7 @@ class Terms(NamedTuple):
     """Sizes are bytes that the model reads. Prices are multiples of the input price."""
 
     kept_steps: int
+    thrift: float
     read: float
     write: float
     cache_is_cold: bool
@@ -42,12 +51,13 @@ class Standing(NamedTuple):
 
     cut: int
     size: int
+    added: int  # file text that we added to results, which a fold drops
     carried: int  # what a fold writes anew besides the steps that it keeps, such as the working set
 
 
 def rent_due(history: History, now: Standing, terms: Terms) -> float:
     """What one more request pays for steps that could be folded."""
-    return _gain(history, now.cut, history.length - terms.kept_steps, terms) * terms.read
+    return (now.added + _gain(history, now.cut, history.length - terms.kept_steps, terms)) * terms.read
 
 
 def next_cut(history: History, now: Standing, rent: float, terms: Terms) -> int | None:
@@ -67,7 +77,7 @@ def next_cut(history: History, now: Standing, rent: float, terms: Terms) -> int 
     price = rewritten * (terms.write - terms.read)
     # A fold at the start of a turn costs the model none of the reasoning that it is in the middle of.
     eager = terms.binds_thinking and history.turn_start() == history.length
-    return cut if rent >= price * (0.7 if eager else 1.0) else None
+    return cut if rent >= price * (_EAGER if eager else _PATIENT) else None
 
 
 def _gain(history: History, first: int, end: int, terms: Terms) -> float:

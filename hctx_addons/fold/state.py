@@ -34,10 +34,10 @@ class Fold:
     summaries: tuple[Summary, ...]
     working_set: str
     tool: str  # how the request that made it spelt `decompress`
+    root: str  # the folder that its paths are relative to
     thinking_from: int = 0  # steps before this one are sent without their thinking
     pinned: tuple[int, ...] = ()  # steps before the cut that are sent whole
     additions: tuple[Addition, ...] = ()
-    shelved: tuple[str, ...] = ()  # files of which folded text is known and not in view
 
     @property
     def first(self) -> int:
@@ -46,6 +46,15 @@ class Fold:
     @property
     def cut(self) -> int:
         return self.summaries[-1].end
+
+    @cached_property
+    def file_lines(self) -> frozenset[str]:
+        """The lines of the working set and of all that was added to it."""
+        return frozenset("\n".join([self.working_set, *(each.text for each in self.additions)]).split("\n"))
+
+    @property
+    def added_size(self) -> int:
+        return sum(len(each.text) for each in self.additions)
 
     @cached_property
     def size(self) -> int:
@@ -78,10 +87,10 @@ def pack(fold: Fold) -> list[Original]:
         ],
         "working_set": put(fold.working_set),
         "tool": fold.tool,
+        "root": fold.root,
         "thinking_from": fold.thinking_from,
         "pinned": fold.pinned,
         "additions": [addition._replace(text=put(addition.text))._asdict() for addition in fold.additions],
-        "shelved": put(json.dumps(fold.shelved)),
     }
     children = tuple(Child(piece.ref) for piece in (*texts, *pieces))
     return [*texts, *pieces, Original(json.dumps(record).encode(), "fold", children=children)]
@@ -96,8 +105,8 @@ def unpack(ref: str, text_at: Callable[[str], str]) -> Fold:
         ),
         text_at(record["working_set"]),
         record["tool"],
+        record["root"],
         record["thinking_from"],
         tuple(record["pinned"]),
         tuple(Addition(**fields | {"text": text_at(fields["text"])}) for fields in record["additions"]),
-        tuple(json.loads(text_at(record["shelved"]))),
     )

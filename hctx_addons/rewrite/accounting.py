@@ -4,7 +4,6 @@ The estimate follows the same conversation going direct: it pays for no tool of 
 cache is never disturbed, and its client compacts near the window rather than growing without end.
 """
 
-import json
 from typing import Any
 
 from hctx_addons.fold.history import History
@@ -13,7 +12,6 @@ from hctx_addons.rewrite import terms
 from hctx_addons.rewrite.conversations import Head
 from hctx_addons.rewrite.outgoing import Outgoing
 from hctx_addons.rewrite.request import Caller
-from hctx_addons.wire import view
 from hctx_core.prices import Tariff
 from hctx_core.usage import Prices, Usage
 
@@ -62,22 +60,21 @@ def settle(outgoing: Outgoing, usage: Usage | None) -> dict[str, Any]:
 def _against_direct(
     outgoing: Outgoing, history: History, head: Head, before: Head, tariff: Tariff, usage: Usage
 ) -> dict[str, Any]:
-    request, fold = outgoing.request, outgoing.fold
-    served = len(json.dumps(outgoing.form.served)) if outgoing.form and outgoing.form.served else 0
-    sent_size = view.forwarded_size(history, fold)
+    request, changed = outgoing.request, bool(outgoing.fold or head.shrunk)
+    sent_size = outgoing.sent_size
     head.input_tokens = usage.input
-    head.tokens_per_byte = min(1.0, max(0.1, usage.input / (request.fixed_size + served + sent_size)))
+    head.tokens_per_byte = min(1.0, max(0.1, usage.input / (request.fixed_size + sent_size)))
     pause = None if before.time is None else request.time - before.time
     held = (
         usage.cache_read > before.input_tokens / 2 if before.input_tokens and not outgoing.new_fold else None
     )
-    unfolded = usage.input + round((history.total_size() - sent_size - served) * head.tokens_per_byte)
+    unfolded = usage.input + round((history.total_size() - sent_size) * head.tokens_per_byte)
     row: dict[str, Any] = {"pause": pause, "cache_held": held, "unfolded": unfolded}
 
     exchanges = history.step(history.length - 1).exchanges if history.length > before.length else []
     row["recalls"] = sum(exchange.is_recall for exchange in exchanges)
     head.size = history.total_size()
-    if request.continued or (exchanges and row["recalls"] == len(exchanges)):
+    if request.continued or outgoing.refetched or (exchanges and row["recalls"] == len(exchanges)):
         return row | {"direct_input": 0, "direct_cost": 0.0}
 
     def tokens_in(size: int) -> int:
@@ -85,9 +82,11 @@ def _against_direct(
 
     # Grown by what is new: a fresh estimate would wander, and every rise would count as a cache write.
     grown = before.direct_tokens + tokens_in(head.size - before.size)
-    tokens = max(0, grown if fold and before.direct_tokens else unfolded - tokens_in(request.tools.our_size))
+    tokens = max(
+        0, grown if changed and before.direct_tokens else unfolded - tokens_in(request.tools.our_size)
+    )
     prices, head.direct_tokens = tariff.prices_at(tokens), tokens
-    if not fold:
+    if not changed:
         spared = (usage.input - tokens) * (prices.read if usage.cache_read else 1)
         return row | {"direct_input": tokens, "direct_cost": max(0.0, prices.units(usage) - spared)}
 

@@ -8,7 +8,7 @@ import json
 import os
 import threading
 from dataclasses import dataclass, field, fields
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from hctx_addons.fold.archive import Archive
 from hctx_addons.fold.history import History, Position, same_results
@@ -30,6 +30,8 @@ class Head:
     conversation: str = field(default_factory=lambda: os.urandom(8).hex())
     length: int = 0  # steps
     model: str = ""
+    # Results that we digested when they were new: the step, the place in it, its hash, and its replacement.
+    shrunk: list[tuple[int, int, str, str]] = field(default_factory=list)
     # The provider's cache.
     time: float | None = None
     lifetime: int | None = None
@@ -50,7 +52,7 @@ class Conversations:
     def __init__(self) -> None:
         self._unsaved: dict[bytes, StoredHead] = {}
         self._lock = threading.Lock()
-        self.fold = lru_cache(maxsize=64)(_load_fold)
+        self.fold = lru_cache(maxsize=64)(partial(unpack, text_at=text_at))
 
     def head_of(self, history: History) -> Head | None:
         nearest = max(-1, history.length - _NEAR)
@@ -126,13 +128,10 @@ class Conversations:
                     del self._unsaved[stored.exact]
 
 
-def _load_fold(ref: str) -> Fold:
-    def text_at(piece: str) -> str:
-        if row := originals.find(piece):
-            return from_bytes(originals.read(row.id))
-        raise HctxError(f"the index has lost {piece}")
-
-    return unpack(ref, text_at)
+def text_at(ref: str) -> str:
+    if row := originals.find(ref):
+        return from_bytes(originals.read(row.id))
+    raise HctxError(f"the index has lost {ref}")
 
 
 def _encoded(position: Position, head: Head) -> StoredHead:

@@ -9,9 +9,11 @@ from hctx_addons.fold.state import Fold
 from hctx_addons.rewrite.conversations import Head
 from hctx_addons.rewrite.request import ModelRequest
 from hctx_addons.wire import view
+from hctx_addons.wire.body import dump
 from hctx_addons.wire.view import Form
 from hctx_core import models
 from hctx_core.prices import Tariff
+from hctx_core.text import to_bytes
 
 _STEPS_AFTER_REFUSAL = 30  # before we try rewriting again
 
@@ -34,6 +36,9 @@ class Outgoing:
     form: Form | None = None
     refused_form: Form | None = None
     new_fold: bool = False
+    refetched: bool = (
+        False  # the newest step only fetched again, by the client's own tools, what we had folded
+    )
     content: bytes | None = None
 
     @property
@@ -44,9 +49,26 @@ class Outgoing:
     def window(self) -> int:
         return max(self.tariff.window, self.request.caller.window or 0) if self.tariff else 0
 
+    @property
+    def sent_size(self) -> int:
+        """Bytes of the history as it goes out, with our tools' definitions."""
+        history, form = self.history, self.form or Form()
+        assert history
+        replaced = sum(
+            len(to_bytes(exchange.result.text)) - len(to_bytes(text))
+            for step, place, text in form.replacements
+            for exchange in history.step(step).exchanges
+            if exchange.result and exchange.result_number == place
+        )
+        return (
+            view.forwarded_size(history, form.fold)
+            - replaced
+            + (len(dump(form.served)) if form.served else 0)
+        )
+
     def render(self) -> None:
         wire, form, history = self.request.wire, self.form, self.history
-        changed = form and (form.fold or form.served or form.thinking_from)
+        changed = form and (form.fold or form.served or form.thinking_from or form.replacements)
         self.content = (
             view.render(wire, self.request.body, history, form) if changed and form and history else None
         )
@@ -81,7 +103,8 @@ class Outgoing:
         refused, form, self.refused_form = self.refused_form, self.form or Form(), None
         if self.head is None or refused is None:
             return
-        if (refused.fold or refused.served) and not (form.fold or form.served):
+        if (refused.fold or refused.served or refused.replacements) and not form.tool:
+            self.head.shrunk = []
             self.head.fold_ref, self.head.unfolded_until = None, self.head.length + _STEPS_AFTER_REFUSAL
             self.reason, self.new_fold = REFUSED, False
         elif form.thinking_from == refused.thinking_from:

@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import Literal
 
 from hctx_addons.fold.history import History
 from hctx_addons.wire.base import Purpose, Wire
@@ -37,6 +38,7 @@ class Caller:
     )
     deferred_via: tuple[str, ...] = ()  # if given, only a request that declares one of these tools reaches it
     may_serve: bool = True  # False for one whose tools the user restricted, or that an agent of ours runs
+    shrinks: Literal["", "failures", "all"] = ""  # the huge new outputs that its hooks cannot replace
     untouched: str = ""  # why its requests must be relayed as they are
     compacting: bool = False
     subscription: bool = False  # tokens cost this user no money

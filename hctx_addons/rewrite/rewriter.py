@@ -7,9 +7,11 @@ from hctx_addons.fold import schedule
 from hctx_addons.fold.archive import Archive
 from hctx_addons.fold.folding import fold_at, with_additions
 from hctx_addons.fold.history import History, HistoryReader
+from hctx_addons.fold.rereads import fetches_again
 from hctx_addons.fold.schedule import Terms
+from hctx_addons.fold.shelf import Shelves
 from hctx_addons.fold.state import Fold
-from hctx_addons.rewrite import terms
+from hctx_addons.rewrite import shrinking, terms
 from hctx_addons.rewrite.conversations import Conversations, Head
 from hctx_addons.rewrite.outgoing import REFUSED, Outgoing
 from hctx_addons.rewrite.request import ModelRequest
@@ -39,7 +41,7 @@ _NOT_UNDERSTOOD = (ValueError, LookupError, TypeError, AttributeError, Recursion
 class Rewriter:
     def __init__(self) -> None:
         self.conversations, self.splices = Conversations(), Splices()
-        self._reader = HistoryReader()
+        self._reader, self._shelves = HistoryReader(), Shelves()
 
     def prepare(self, request: ModelRequest, config: Config) -> Outgoing:
         outgoing = Outgoing(request)
@@ -107,6 +109,8 @@ class Rewriter:
             _advance(head, request, history)
             try:
                 fold = self._next_fold(outgoing, head, fold, agreed, tool) if tool else None
+                if tool and request.caller.shrinks and history.length == before.length + 1:
+                    shrinking.shrink_newest(request, history, head)
             except Exception as error:  # the last good view, plus the new messages
                 reason = _fault(error)
         outgoing.form = Form(
@@ -115,6 +119,7 @@ class Rewriter:
             max(fold.thinking_from if fold else 0, head.thinking_from),
             terms.lifetimes(request, outgoing.caching, head) if fold else None,
             tools.declarations(request.tools.names) if served and not refused else (),
+            shrinking.replacements(request, history, head, fold.cut if fold else 0),
         )
         head.lifetime = outgoing.form.lifetimes[1] if outgoing.form.lifetimes else outgoing.caching.lifetime
         outgoing.render()
@@ -132,16 +137,18 @@ class Rewriter:
         now = schedule.Standing(
             cut=fold.cut if fold else history.first_foldable(),
             size=view.forwarded_size(history, fold),
+            added=fold.added_size if fold else 0,
             carried=len(fold.working_set) if fold else 0,
         )
         new_steps = range(before.length, history.length)
+        outgoing.refetched = bool(fold and new_steps and fetches_again(history, fold, self._shelves))
         head.rent += schedule.rent_due(history, now, agreed) if new_steps else 0
         waiting = history.length < head.unfolded_until or not (new_steps or agreed.cache_is_cold)
         on_hold = agreed.paused or (waiting and now.size <= agreed.room)
         cut, archive = None if on_hold else schedule.next_cut(history, now, head.rent, agreed), Archive()
         if cut:
-            made = fold_at(history, fold, cut, agreed, tool, archive)
-        elif not fold or (made := with_additions(history, fold, new_steps, agreed)) is fold:
+            made = fold_at(history, fold, cut, agreed, tool, archive, self._shelves)
+        elif not fold or (made := with_additions(history, fold, new_steps, agreed, self._shelves)) is fold:
             return fold
         paid = replace(head, rent=0.0 if cut else head.rent)
         position = history.position(history.length)

@@ -1,7 +1,7 @@
 """The terms that a fold is scheduled under, from the model's tariff and what we know of its cache."""
 
 from hctx_addons.fold.pins import NeverFold
-from hctx_addons.fold.schedule import FIVE_MINUTES, HOUR, KEPT_STEPS, Caching, Terms
+from hctx_addons.fold.schedule import FIVE_MINUTES, HOUR, PROFILES, Caching, Terms
 from hctx_addons.rewrite.conversations import Head
 from hctx_addons.rewrite.outgoing import Outgoing
 from hctx_addons.rewrite.request import ModelRequest
@@ -46,7 +46,7 @@ def terms_for(outgoing: Outgoing, head: Head, config: Config) -> Terms:
     usable = max(window * 0.6, min(window * 0.8, window - _COMPACTION_MARGIN))
     _, lifetime = lifetimes(request, caching, head) or (None, caching.lifetime)
     return Terms(
-        kept_steps=KEPT_STEPS[config["profile"]],
+        *PROFILES[config["profile"]],
         read=prices.read,
         write=HOUR_WRITE if caching.marked and lifetime == HOUR else prices.write,
         cache_is_cold=_is_cold(request, head),

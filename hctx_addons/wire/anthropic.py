@@ -63,9 +63,9 @@ class Anthropic(Wire):
     def summary_items(self, texts: list[str]) -> list[Json]:
         return [{"role": "user", "content": [{"type": "text", "text": text} for text in texts]}]
 
-    def extend_result(self, item: Json, number: int, text: str) -> None:
+    def change_result(self, item: Json, number: int, text: str, keep: bool) -> None:
         result = [block for block in item["content"] if block.get("type") == "tool_result"][number]
-        result["content"] = base.extended(result.get("content"), text)
+        result["content"] = base.extended(result.get("content"), text) if keep else text
 
     def usage(self, events: list[Json]) -> Usage | None:
         counts: Json = {}

@@ -78,8 +78,8 @@ class Wire(ABC):
         """The texts in the user's role, each a unit of its own, so that a cache can keep the earlier ones."""
 
     @abstractmethod
-    def extend_result(self, item: Json, number: int, text: str) -> None:
-        """Add text to the item's result of that number."""
+    def change_result(self, item: Json, number: int, text: str, keep: bool) -> None:
+        """Put text into the item's result of that number, after what it holds or in its place."""
 
     @abstractmethod
     def usage(self, events: list[Json]) -> Usage | None:

@@ -44,8 +44,8 @@ class Chat(Wire):
     def summary_items(self, texts: list[str]) -> list[Json]:
         return [{"role": "user", "content": text} for text in texts]
 
-    def extend_result(self, item: Json, number: int, text: str) -> None:
-        item["content"] = base.extended(item.get("content"), text)
+    def change_result(self, item: Json, number: int, text: str, keep: bool) -> None:
+        item["content"] = base.extended(item.get("content"), text) if keep else text
 
     def usage(self, events: list[Json]) -> Usage | None:
         # Kimi reports it inside the last choice.

@@ -31,9 +31,12 @@ class Gemini(Wire):
     def summary_items(self, texts: list[str]) -> list[Json]:
         return [{"role": "user", "parts": [{"text": text} for text in texts]}]
 
-    def extend_result(self, item: Json, number: int, text: str) -> None:
+    def change_result(self, item: Json, number: int, text: str, keep: bool) -> None:
         result = list(filter(None, (_field(part, "function", "response") for part in item["parts"])))[number]
         response = result.setdefault("response", {})
+        if not keep:
+            result["response"] = {"error" if response.get("error") else "output": text}
+            return
         key = "output" if isinstance(response.get("output"), str) else "hypercontext"
         response[key] = base.extended(response.get(key), text)
 

@@ -72,9 +72,9 @@ class Responses(Wire):
             {"type": "message", "role": "user", "content": as_blocks(text, "input_text")} for text in texts
         ]
 
-    def extend_result(self, item: Json, number: int, text: str) -> None:
+    def change_result(self, item: Json, number: int, text: str, keep: bool) -> None:
         if item["type"] in ("function_call_output", "custom_tool_call_output"):
-            item["output"] = base.extended(item.get("output"), text, "input_text")
+            item["output"] = base.extended(item.get("output"), text, "input_text") if keep else text
 
     def usage(self, events: list[Json]) -> Usage | None:
         counts = next(

@@ -8,18 +8,30 @@ from hctx_core import home
 
 @click.group("config")
 def command() -> None:
-    """Show or change the settings."""
+    """Show or change the settings.
+
+    \b
+    Example: hctx config show
+    """
 
 
 @command.command()
 def path() -> None:
-    """Print where config.json is."""
+    """Print where config.json is.
+
+    \b
+    Example: hctx config path
+    """
     click.echo(home.config_file())
 
 
 @command.command()
 def show() -> None:
-    """Print the settings in force, defaults included."""
+    """Print the settings in force, defaults included.
+
+    \b
+    Example: hctx config show
+    """
     click.echo(json.dumps(settings().as_json(), indent=2, ensure_ascii=False))
 
 
@@ -37,3 +49,4 @@ def set_(key: str, value: str) -> None:
     click.echo(f"{key} = {json.dumps(set_key(key, value), ensure_ascii=False)}")
     if key in ("compression.host", "compression.port"):
         click.echo("A running proxy moves there on: hctx start --restart")
+        click.echo("`hctx doctor` names the clients whose base URLs must follow.")

@@ -9,6 +9,9 @@ def command() -> None:
     """Create the home folder, config.json and the index.
 
     This is optional: every command creates what it needs. Nothing that exists is changed.
+
+    \b
+    Example: hctx init
     """
     from hctx_core.config_edit import create_config
     from hctx_core.index.database import open_index

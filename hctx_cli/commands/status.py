@@ -8,7 +8,11 @@ from hctx_cli.settings import settings
 @click.command("status")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 def command(as_json: bool) -> None:
-    """Show whether the proxy runs, what it saved, and why requests were not folded."""
+    """Show whether the proxy runs, what it saved, and why requests were not folded.
+
+    \b
+    Example: hctx status --json
+    """
     from hctx_cli.status_report import describe, gather
 
     status = gather(settings())

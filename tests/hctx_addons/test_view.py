@@ -238,3 +238,33 @@ def test_a_fold_is_free_once_the_cache_has_expired():
         bench.run(6)
         bench.step(pause=pause)
     assert (warm.sent[-1].new_fold, cold.sent[-1].new_fold) == (False, True)
+
+
+@pytest.mark.parametrize("variant", ["anthropic-bound", "chat", "responses", "gemini"])
+def test_a_huge_failure_is_digested_before_it_is_first_sent_unless_it_is_asked_for_again(variant):
+    bench, tests = Bench(variant), Call("Bash", {"command": "pytest"})
+    log = "Exit code 1\n" + "".join(f"test_{n} PASSED\n" for n in range(2000)) + "FAILED test_refund\n"
+    bench.caller = replace(bench.caller, shrinks="all")
+    did(bench, tests, log)
+    first = bench.send()
+    assert "test_1000 PASSED" not in first.text
+    assert all(fact in first.text for fact in ("Exit code 1", "FAILED test_refund"))
+    assert restored(first.text)[0] == log
+
+    bench.restart()
+    did(bench, tests, log + "again")
+    again = bench.send()
+    assert again.text.startswith(first.text)
+    assert again.text.count("test_1000 PASSED") == 1
+    assert bench.provider.refusals == []
+
+
+def test_reading_folded_text_again_counts_as_our_cost():
+    bench, read = Bench(), Call("Read", {"file_path": f"{ROOT}/notes.py"})
+    text = "".join(f"SOME_SETTING_{n} = compute({n})\n" for n in range(90))
+    did(bench, read, text)
+    bench.run_until_fold()
+    assert bench.row["direct_cost"] > 0
+    did(bench, read, text)
+    bench.send()
+    assert (bench.row["direct_cost"], bench.row["cost"] > 0) == (0, True)
