@@ -15,6 +15,7 @@ from hctx_core import SERVER_NAME
 from hctx_core.clients import CLIENTS, Client, find_client, folds_subscription
 from hctx_core.clients.hosts import is_within
 from hctx_core.config import Config
+from hctx_core.hooks import notes
 
 SIGNED = "the request is signed over its body"
 FROM_A_PAGE = "the request came from a web page"
@@ -55,14 +56,17 @@ class Callers:
             compacting=headers.get("x-claude-code-request-class") == "compaction"
             or '"compaction"' in headers.get("x-codex-turn-metadata", ""),
             subscription=plan_of is not None or "chatgpt-account-id" in headers,
-            # A launch gives its client our MCP server. Whatever lacks it there was not meant to have it.
-            may_serve=not (registered_for(flow) or any(name in headers for name in _SUBAGENT_HEADERS)),
+            may_serve=not (_was_given_our_server(flow) or any(name in headers for name in _SUBAGENT_HEADERS)),
             anthropic_key="x-api-key" in headers,
             window=1_000_000 if "context-1m" in headers.get("anthropic-beta", "") else None,
         )
         if registered := registered_for(flow):
             launch = registered.launch
-            client_id, session = client.id if client else launch.client, caller.session or launch.session
+            client_id = client.id if client else launch.client
+            # A client that names its session only to its hooks is labelled as they have noted it.
+            session = (
+                caller.session or _plain(notes.read("launch", launch.session, client_id)) or launch.session
+            )
             caller = replace(caller, client=client_id, project=launch.project, session=session)
             registered.sessions.add(session)
         flow.metadata[_CALLER] = caller
@@ -80,6 +84,12 @@ class Callers:
                 flow.metadata[_CALLER] = replace(
                     caller_of(flow), deferred_tool=tool, deferred_via=client.tool_search
                 )
+
+
+def _was_given_our_server(flow: http.HTTPFlow) -> bool:
+    """By its launch. Whatever lacks our tools there was not meant to have them."""
+    client = (registered := registered_for(flow)) and find_client(registered.launch.client)
+    return bool(client and client.recipe and client.recipe.documents)
 
 
 def _whose_subscription(request: http.Request) -> Client | None:

@@ -18,6 +18,8 @@ from hctx_core.tool_calls import kind_of as kind_of_tool
 DIGEST_CHARACTERS = 2400
 
 _MARK = "[HyperContext kept this output out of the context:"
+# Claude Code shows only the ends of a failed command's output. What counts is how much it printed.
+_CUT = re.compile(r"\n\.\.\. \[(\d{1,12}) characters truncated\] \.\.\.\n")
 # Programs that print the files that they are given.
 _PRINTERS = {
     *("cat", "sed", "head", "tail", "nl", "bat", "less", "more", "awk", "tac", "diff"),
@@ -34,7 +36,8 @@ _SAMPLE = 40_000
 
 def may_shrink(tool: str, arguments: object, output: str) -> bool:
     kind = kind_of_tool(tool)
-    if kind not in (SHELL, WEB, MCP) or len(to_bytes(output)) <= LARGEST_WHOLE or _MARK in output[:400]:
+    size = len(to_bytes(output)) + (int(cut[1]) if (cut := _CUT.search(output)) else 0)
+    if kind not in (SHELL, WEB, MCP) or size <= LARGEST_WHOLE or _MARK in output[:400]:
         return False
     if kind == MCP and _QUOTED_TOOL.search(tool.split("__")[-1]):
         return False
@@ -51,7 +54,8 @@ def shrunk(output: str, tool: str, arguments: object) -> tuple[str, Original]:
     subject = subject_of(tool, arguments)
     original = Original(to_bytes(output), title=subject[:300])
     found = digest(output, DIGEST_CHARACTERS)
-    heading = f"{_MARK} {found.describe()}. decompress {original.ref} returns all of it, or chosen lines.]"
+    kept = "what the client did not cut" if _CUT.search(output) else "all of it"
+    heading = f"{_MARK} {found.describe()}. decompress {original.ref} returns {kept}, or chosen lines.]"
     return f"{heading}\n{found.quote()}".rstrip(), original
 
 

@@ -10,7 +10,7 @@ from hctx_hooks.quick_json import dumps, fields_of
 
 _TEXT_FIELDS = ("stdout", "output", "result", "llmContent", "textResultForLlm", "content", "text")
 _EXIT_FIELDS = ("exitCode", "exit_code", "exit_status")
-_UNRESTRICTED_AGENTS = ("general-purpose",)
+_UNRESTRICTED_AGENTS = ("general-purpose", "cli")  # the second is CodeBuddy's main one
 
 
 class Event:
@@ -54,7 +54,9 @@ class Event:
 
     @property
     def prompt(self) -> str:
-        return _text_in(self._first("prompt", "user_prompt"))
+        text = _text_in(self._first("submitted_prompt", "prompt", "user_prompt"))
+        # Gemini puts what the start of the session gave back before the user's words.
+        return text.partition("</hook_context>")[2].lstrip() if text.startswith("<hook_context>") else text
 
     @property
     def last_message(self) -> str:

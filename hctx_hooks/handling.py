@@ -5,7 +5,7 @@ import os
 from hctx_core import tool_calls
 from hctx_core.hooks import dialects, notes
 from hctx_core.tool_calls import LARGEST_WHOLE, MCP, OURS, SHELL, WEB
-from hctx_hooks import libraries, memory
+from hctx_hooks import cut_failures, libraries, memory
 from hctx_hooks.answers import Answer
 from hctx_hooks.event import Event
 from hctx_hooks.settings import Settings, hook_settings
@@ -17,10 +17,13 @@ def handle(event: Event) -> Answer:
     _share_identity(event)
     if event.name == dialects.BEFORE_TOOL:
         return _before_tool(event, settings)
+    if event.name == dialects.START and settings["sandbox.routing"] != "advisory":
+        cut_failures.ask_shell_for_copies(event)
+    is_cut = cut_failures.restore(event)
     memory.record(event, settings)
     answer = Answer()
     if event.name in (dialects.AFTER_TOOL, dialects.TOOL_FAILED):
-        answer = _after_tool(event, settings)
+        answer = _after_tool(event, settings, is_cut)
     given_back = memory.give_back(event, settings)
     answer.context = "\n".join(filter(None, [given_back, answer.context]))
     return answer
@@ -54,7 +57,7 @@ def _may_flood(event: Event) -> bool:
     return event.kind == WEB or any(clue in command for clue in CLUES)
 
 
-def _after_tool(event: Event, settings: Settings) -> Answer:
+def _after_tool(event: Event, settings: Settings, is_cut: bool) -> Answer:
     if event.kind == OURS and event.agent and event.tool.endswith("decompress") and event.outcome != "failed":
         notes.write("yes", "has decompress", event.session, event.agent)
     if event.kind not in (SHELL, WEB, MCP):
@@ -62,6 +65,6 @@ def _after_tool(event: Event, settings: Settings) -> Answer:
     if len(event.output.encode(errors="replace")) <= LARGEST_WHOLE:
         return Answer()
     libraries.load()
-    from hctx_hooks.routing import after_big_output
+    from hctx_hooks.routing import after_big_output, after_cut_failure
 
-    return after_big_output(event, str(settings["sandbox.routing"]))
+    return after_cut_failure(event) if is_cut else after_big_output(event, str(settings["sandbox.routing"]))

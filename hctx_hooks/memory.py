@@ -29,7 +29,8 @@ _FILE_CONTENT = (
 def record(event: Event, settings: Settings) -> None:
     if not (told := _told_by(event)):
         return
-    if not notes.is_first(event.session, event.call_id, event.fields.get("prompt_id"), told):
+    which = (event.call_id, event.arguments) if event.call_id else (event.fields.get("prompt_id"), told)
+    if not notes.is_first(event.session, which):
         return
     now = time.time_ns()
     told |= {"session": event.session, "folder": event.folder, "cwd": event.cwd, "time": now / 1e9}

@@ -1,10 +1,13 @@
 """Keeping big output out of the context: by a digest, by a hint, or by sending the call elsewhere."""
 
+import time
+
 from hctx_core import home, tool_calls
-from hctx_core.digest import readable_size
+from hctx_core.digest import digest, readable_size
 from hctx_core.hooks import notes
 from hctx_core.hooks.dialects import AFTER_TOOL
 from hctx_core.hooks.presence import server_is_there
+from hctx_core.original import Original
 from hctx_core.pipelines import commands_in
 from hctx_core.shrinking import may_shrink, shrunk
 from hctx_core.text import to_bytes
@@ -14,6 +17,7 @@ from hctx_hooks.event import Event
 from hctx_hooks.floods import floods
 
 _MOST_HINTS = {"advisory": 1, "balanced": 3, "strict": 3}  # in a session
+_BESIDE_THE_ENDS = 900  # characters of digest
 _RUN = "ctx_execute runs a command and returns a digest of its output, keeping the rest searchable."
 _FETCH = "ctx_fetch_and_index stores a page, and ctx_search returns the passages that are asked for."
 # The client has put the output into a file, and shows only a preview.
@@ -46,17 +50,35 @@ def after_big_output(event: Event, routing: str) -> Answer:
         return _hint(event, len(to_bytes(output)), _MOST_HINTS[routing])
     if _is_repeat(event):
         return Answer()
-    libraries.load_index()
-    from hctx_core.index import originals
-
     text, original = shrunk(output, tool, event.arguments)
-    holder = originals.Holder(home.project_of(event.folder), event.session, "sandbox/content")
-    originals.store([original], holder)
+    _store(original, event)
     _remember_call(event)
     if event.exit_code:
         text = f"Exit code {event.exit_code}\n{text}"
     accounts.count(event, len(to_bytes(output)), text)
     return Answer(replacement=_in_place(event, text))
+
+
+def after_cut_failure(event: Event) -> Answer:
+    """No hook can replace this result. But what failed may be in the part that the client left out."""
+    if not _can_decompress(event):
+        return Answer()
+    original = Original(to_bytes(event.output), title=tool_calls.command_of(event.arguments)[:300])
+    _store(original, event)
+    found = digest(event.output, _BESIDE_THE_ENDS)
+    text = (
+        f"The client cut that output. HyperContext kept all of it: {found.describe()}. "
+        f"decompress {original.ref} returns it, or chosen lines.\n{found.quote()}"
+    )
+    accounts.count(event, 0, text)
+    return Answer(context=text)
+
+
+def _store(original: Original, event: Event) -> None:
+    libraries.load_index()
+    from hctx_core.index.originals import Holder, store
+
+    store([original], Holder(home.project_of(event.folder), event.session, "sandbox/content"))
 
 
 def _can_decompress(event: Event) -> bool:
@@ -99,9 +121,12 @@ def _about(event: Event) -> tuple[object, ...]:
 
 
 def _remember_call(event: Event) -> None:
-    notes.write(event.call_id or "unnamed", *_about(event))
+    notes.write(f"{time.time()} {event.call_id}", *_about(event))
 
 
 def _is_repeat(event: Event) -> bool:
     """A second hook for the very same call is no repeat: it must answer like the first."""
-    return notes.read(*_about(event)) not in ("", event.call_id)
+    when, _, call_id = notes.read(*_about(event)).partition(" ")
+    # The id alone does not tell: some providers give every call the same one.
+    is_same = call_id and call_id == event.call_id and time.time() - float(when) < notes.SAME_EVENT
+    return bool(when and not is_same)

@@ -43,10 +43,7 @@ def with_hooks(client_id: str, recipe: Recipe, folder: Path) -> tuple[Recipe, di
 
 
 def _adding(recipe: Recipe, document: Document) -> Recipe:
-    documents = {each.name: each for each in recipe.documents}
-    if known := documents.get(document.name):
-        document = known._replace(content=merged(known.content, document.content))
-    return recipe._replace(documents=tuple((documents | {document.name: document}).values()))
+    return recipe._replace(documents=(*recipe.documents, document))
 
 
 def _qwen_defaults() -> Settings:

@@ -2,26 +2,25 @@
 
 import os
 import secrets
-import shutil
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
-from difflib import get_close_matches
+from dataclasses import replace
 
 from peewee import PeeweeException
 
 from ca import authority, bundle
 from hctx_core import HctxError, home
-from hctx_core.clients import CLIENTS, Client
-from hctx_core.clients.client import Recipe
 from hctx_core.config import Config
+from hctx_core.hooks.notes import LAUNCH_VARIABLE
 from hctx_core.launch import Launch
 from hctx_core.upstream import read_upstream
 from launchers import daemon, messages, obstacles
 from launchers.client_settings import client_folder, own_hosts, read_settings
 from launchers.documents import Handover, hand_over
 from launchers.environment import enclosing_launch, relayed_url, route_variables
+from launchers.hooks import with_hooks
+from launchers.installed import Installed
 from launchers.linked_home import linked_home
 from launchers.process import command_line, run_client
 from launchers.route import choose_route
@@ -29,31 +28,6 @@ from launchers.running import running, running_launches
 from launchers.supervisor import Supervisor
 
 type Say = Callable[[str], None]
-
-
-@dataclass(frozen=True)
-class Installed:
-    client: Client
-    recipe: Recipe
-    program: str
-
-
-def find_installed(name: str) -> Installed:
-    launchable = [(client, client.recipe) for client in CLIENTS if client.recipe]
-    named = [(client, recipe) for client, recipe in launchable if name in (client.id, *client.aliases)]
-    if not named:
-        ids = [client.id for client, _ in launchable]
-        nearest = get_close_matches(name, ids, n=1, cutoff=0)[0]
-        raise HctxError(
-            f"There is no client {name!r} to launch; the nearest is {nearest}. All: {', '.join(ids)}"
-        )
-    for client, recipe in named:
-        if program := next(filter(None, map(shutil.which, recipe.programs)), None):
-            return Installed(client, recipe, program)
-    ways = "; or ".join(recipe.install for _, recipe in named)
-    raise HctxError(
-        f"{named[0][0].name} is not on PATH (as {named[0][1].programs[0]}). To install it: {ways}"
-    )
 
 
 def launch(installed: Installed, arguments: Sequence[str], config: Config, say: Say) -> int:
@@ -107,6 +81,9 @@ def _prepare(
     moved = {key: relayed_url(target, this, url) for key, target in route.moved.items()}
     variables = route_variables(this, url, bundle.client_bundle(environment, ca) if route.hosts else None)
     variables |= {key[1]: moved.pop(key) for key in list(moved) if key[0] == "env"}
+    if config["sandbox.enabled"]:
+        recipe, for_hooks = with_hooks(client.id, recipe, folder)
+        variables |= for_hooks | {LAUNCH_VARIABLE: this.session}
     handover = hand_over(client.id, recipe, arguments, os.environ, variables, moved, folder)
     if handover.home_files:
         stand_in = home.state_folder() / "clients" / client.id / "home"

@@ -6,11 +6,12 @@ import zlib
 
 SPOOL = "spool"  # events that wait for the index
 SEEN = "seen"  # events that a hook has taken on, in case it is installed twice
+COPIES = "copies"  # of failed commands' output, made by the client's shell
 NOTES = "notes"
 LAUNCH_VARIABLE = "HYPERCONTEXT_LAUNCH"
 
-_SAME_EVENT = 3  # seconds within which two hooks with the same input were run for one event
-_KEPT = {SEEN: 60, NOTES: 30 * 86_400}  # seconds
+SAME_EVENT = 3  # seconds within which two hooks with the same input were run for one event
+_KEPT = {SEEN: 60, COPIES: 60, NOTES: 30 * 86_400}  # seconds
 
 
 def home_folder() -> str:
@@ -66,7 +67,7 @@ def is_first(*event: object) -> bool:
     try:
         os.close(_create(path, os.O_EXCL))
     except FileExistsError:
-        if abs(time.time() - os.stat(path).st_mtime) < _SAME_EVENT:
+        if abs(time.time() - os.stat(path).st_mtime) < SAME_EVENT:
             return False
         os.utime(path)
     return True

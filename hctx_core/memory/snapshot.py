@@ -14,6 +14,7 @@ from hctx_core.original import Child, Original
 LARGEST = 2000  # bytes
 
 _HEADING = "HyperContext's record of this session, as it stood before this point:"
+_SAID = "» "  # marks the user's words. Gemini and Qwen would escape the usual ">".
 _SHORT_PROMPT = 24  # bytes; "continue" and "继续" say nothing without the request before them
 _MOST_LISTED = 200
 
@@ -61,11 +62,11 @@ def _sections(session: str) -> list[Section]:
     errors = newest(session, "error")
     failing = [error for error in errors if error.subject.startswith(TEST)][:1] or errors[:1]
     return [
-        Section("The user's last request:", [fence(text, "> ") for text in prompts[:1]], 560, cuttable=True),
-        Section("An earlier request:", [fence(text, "> ") for text in before], 480, cuttable=True),
+        Section("The user's last request:", [fence(text, _SAID) for text in prompts[:1]], 560, cuttable=True),
+        Section("An earlier request:", [fence(text, _SAID) for text in before], 480, cuttable=True),
         Section(
             "Earlier words of the user that read as lasting instructions (later words win):",
-            [fence(line, "> ") for line in lines("instruction")],
+            [fence(line, _SAID) for line in lines("instruction")],
             520,
             reversed=True,
         ),
