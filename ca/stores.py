@@ -29,6 +29,8 @@ class Store:
     remove: list[Command]
 
     def holds_ca(self) -> bool:
+        if not shutil.which(self.check[0]):
+            return False
         return subprocess.run(self.check, capture_output=True, check=False).returncode == 0
 
 
@@ -58,6 +60,10 @@ def stores(authority: Authority, platform: str = sys.platform) -> list[Store]:
             )
         ]
     return [*_system_stores(authority), *_nss_stores(authority)]
+
+
+def trusting(authority: Authority | None) -> list[Store]:
+    return [store for store in stores(authority) if store.holds_ca()] if authority else []
 
 
 def _system_stores(authority: Authority) -> list[Store]:

@@ -32,7 +32,11 @@ class Commands(click.Group):
 @click.group(cls=Commands, name="hctx", context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(VERSION, prog_name="hctx")
 def main() -> None:
-    """HyperContext folds a coding agent's old history into summaries that it can open again."""
+    """HyperContext folds a coding agent's old history into summaries that it can open again.
+
+    \b
+    Example: hctx launch claude-code
+    """
     # A console that cannot show a character must not end the command.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -18,6 +18,7 @@ from hctx_core.clients import CLIENTS
 from hctx_core.clients.client import Document, Files, Key, Recipe
 from hctx_core.clients.hosts import is_domain
 from hctx_core.config import Config, parse
+from hctx_core.editing import document as editing
 from hctx_core.text import decode_foreign
 
 type Tree = dict[str, Any]
@@ -105,7 +106,10 @@ def _read(file: Path) -> Tree:
         content = file.read_bytes()
         if file.name == ".env":
             return {"env": dotenv_values(stream=io.StringIO(decode_foreign(content)), interpolate=False)}
-        tree = tomllib.loads(decode_foreign(content) or "") if file.suffix == ".toml" else parse(content)
+        if not isinstance(tree := editing.Document(file, content).tree, dict):
+            return {}
+        if file.suffix == ".yaml":  # Goose takes any of its variables from there too
+            return {"env": {name: value for name, value in tree.items() if str(name).isupper()}}
         return {key: value for key, value in tree.items() if key != "env" or isinstance(value, dict)}
     return {}
 

@@ -132,12 +132,12 @@ def stop(proxy: Proxy, on_waiting: Callable[[int], None]) -> None:
 
 def prepare(config: Config) -> None:
     """What must hold before a proxy starts. The CA is made here, where the clients' own hosts are known."""
-    _check_can_listen(config)
+    check_can_listen(config)
     if not authority.load():
         authority.ensure(own_hosts(config))
 
 
-def _check_can_listen(config: Config) -> None:
+def check_can_listen(config: Config) -> None:
     host, port = config["compression.host"], config["compression.port"]
     chosen_token(host)
     try:

@@ -59,8 +59,12 @@ def closing(client: Client, recipe: Recipe, sessions: Collection[str], since: fl
         largest = turns.order_by(Request.unfolded.desc()).get()
         if largest.unfolded > largest.window > 0:
             yield (
-                f"Unfolded, this conversation no longer fits the model's window. "
-                f"Resume it with: hctx launch {client.id} {recipe.resume}"
+                "Unfolded, this conversation no longer fits the model's window. "
+                + (
+                    f"Resume it with: hctx launch {client.id} {recipe.resume}"
+                    if recipe.resume
+                    else "Resume it under `hctx launch`."
+                )
             )
 
 

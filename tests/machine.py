@@ -1,4 +1,4 @@
-"""A user's machine for the tests of setup: a scratch home, a PATH of our own and a stand-in service manager."""
+"""A user's machine for the tests of setup: a scratch home, its own PATH, a stand-in service manager."""
 
 import os
 import sys

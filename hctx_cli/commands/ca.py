@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from hctx_cli.options import yes_option
 from hctx_cli.settings import settings
 from hctx_core import HctxError
 
@@ -16,28 +17,37 @@ if TYPE_CHECKING:
     from ca.authority import Authority
     from ca.stores import Store
 
-yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
-
 
 @click.group("ca")
 def command() -> None:
     """Manage the local CA, which can vouch for model hosts only.
 
     `hctx launch` needs none of this. Trust the CA only for a client that uses the system proxy.
+
+    \b
+    Example: hctx ca status
     """
 
 
 @command.command()
 def path() -> None:
-    """Print the path of the CA's certificate."""
+    """Print the path of the CA's certificate.
+
+    \b
+    Example: hctx ca path
+    """
     click.echo(_authority().certificate_file())
 
 
 @command.command()
 def status() -> None:
-    """Show what the CA covers and which stores trust it."""
+    """Show what the CA covers and which stores trust it.
+
+    \b
+    Example: hctx ca status
+    """
     from ca.authority import load
-    from ca.stores import stores
+    from ca.stores import trusting
     from launchers.client_settings import own_hosts
 
     if not (authority := load()):
@@ -50,14 +60,17 @@ def status() -> None:
     click.echo(f"Limited to:  {', '.join(authority.domains)}")
     if outside := [host for host in own_hosts(settings()) if not authority.covers(host)]:
         click.echo(f"Not covered: {', '.join(outside)} (`hctx ca rotate` adds them)")
-    trusting = [store.name for store in stores(authority) if store.holds_ca()]
-    click.echo(f"Trusted by:  {', '.join(trusting) or 'no store'}")
+    click.echo(f"Trusted by:  {', '.join(store.name for store in trusting(authority)) or 'no store'}")
 
 
 @command.command()
 @yes_option
 def trust(yes: bool) -> None:
-    """Add the CA to this system's trust stores."""
+    """Add the CA to this system's trust stores.
+
+    \b
+    Example: hctx ca trust
+    """
     from ca.stores import nss_databases, stores
 
     authority = _authority()
@@ -72,25 +85,34 @@ def trust(yes: bool) -> None:
 @command.command()
 @yes_option
 def untrust(yes: bool) -> None:
-    """Take the CA out of this system's trust stores."""
-    from ca.authority import load
+    """Take the CA out of this system's trust stores.
 
-    _change(_trusting(load()), adding=False, yes=yes)
+    \b
+    Example: hctx ca untrust --yes
+    """
+    from ca.authority import load
+    from ca.stores import trusting
+
+    _change(trusting(load()), adding=False, yes=yes)
     click.echo("The CA is not trusted by any store.")
 
 
 @command.command()
 @yes_option
 def rotate(yes: bool) -> None:
-    """Replace the CA with one that also covers the hosts now in your configs."""
-    from ca import authority
+    """Replace the CA with one that also covers the hosts now in your configs.
+
+    \b
+    Example: hctx ca rotate
+    """
+    from ca import authority, stores
     from launchers.client_settings import own_hosts
     from launchers.running import refuse_while_clients_run
 
     refuse_while_clients_run("They trust only the present CA, so close them first.")
     hosts, trusting = own_hosts(settings()), []
     with suppress(HctxError):  # a damaged CA is one reason to rotate
-        trusting = _trusting(authority.load())
+        trusting = stores.trusting(authority.load())
     _change(trusting, adding=False, yes=yes)
     click.echo(f"Made {authority.rotate(hosts).name}.")
     if trusting:
@@ -102,12 +124,6 @@ def _authority() -> "Authority":
     from launchers.client_settings import own_hosts
 
     return ensure(own_hosts(settings()))
-
-
-def _trusting(authority: "Authority | None") -> "list[Store]":
-    from ca.stores import stores
-
-    return [store for store in stores(authority) if store.holds_ca()] if authority else []
 
 
 def _change(changed: "list[Store]", adding: bool, yes: bool) -> None:

@@ -3,7 +3,11 @@ import click
 
 @click.command("demo")
 def command() -> None:
-    """See a long task folded. Needs no key, client or network, and leaves nothing behind."""
+    """See a long task folded. Needs no key, client or network, and leaves nothing behind.
+
+    \b
+    Example: hctx demo
+    """
     from hctx_cli.offline.demo.report import INTRODUCTION, report
     from hctx_cli.offline.demo.runs import run_direct, run_folded
 

@@ -10,7 +10,11 @@ from hctx_core.proxy_record import url_of
 @click.option("--foreground", is_flag=True, help="Stay in this terminal, and log to it too.")
 @click.option("--restart", is_flag=True, help="Stop a running proxy first.")
 def command(foreground: bool, restart: bool) -> None:
-    """Start the proxy, unless it is running."""
+    """Start the proxy, unless it is running.
+
+    \b
+    Example: hctx start --restart
+    """
     from hctx_core.proxy_record import chosen_token
     from launchers import daemon
 

@@ -2,10 +2,12 @@
 
 from hctx_core import SERVER_NAME
 from hctx_core.clients.client import Client, Document, Endpoint, Files, Recipe, Subscription
-from hctx_core.clients.hosts import MODEL_HOSTS, SHARED_HOSTS
+from hctx_core.clients.hosts import ANY_PROVIDER
 from hctx_core.clients.international import IN_A_SANDBOX
 from hctx_core.clients.server import ACTING_NAMES, APPROVED_NAMES, SERVER, SETTINGS, mcp_servers
+from hctx_core.clients.setup import Folder, Plugin, Setup
 
+_OWN_KEY = "interception, for models with your own key"
 _ALLOWED_TOOLS = tuple(f"--allowed-tools={name}" for name in APPROVED_NAMES)
 
 
@@ -13,9 +15,19 @@ def _qoder(client_id: str, name: str, program: str, package: str, folder: str, v
     return Client(
         client_id,
         name,
+        Setup(
+            Folder(folder, f"${variable}"),
+            ("settings.json",),
+            mcp_servers(),
+            plugin=Plugin(".qoder-plugin"),
+            desktop=True,
+            route=_OWN_KEY,
+            was_run=True,
+        ),
+        china=client_id.endswith("-cn"),
         aliases=("qoder", program),
         # Of its own hosts, only the OpenAI-style one. The others carry signed bodies and are tunnelled.
-        hosts=(*MODEL_HOSTS, *SHARED_HOSTS, "api2-v2.qoder.sh"),
+        hosts=(*ANY_PROVIDER, "api2-v2.qoder.sh"),
         tool_search=("ToolSearch",),
         recipe=Recipe(
             programs=(program,),  # never `qoder`, which opens the IDE for some arguments
@@ -49,8 +61,21 @@ QODER_CN = _qoder(
 TRAE = Client(
     "trae",
     "TRAE",
+    Setup(
+        Folder("~/.trae", "$TRAE_HOME"),
+        ("traecli.toml",),
+        {"mcp_servers": {SERVER_NAME: SERVER}},
+        desktop=True,
+        steps=(
+            "In the IDE, paste mcp.json into its MCP settings, or into a project's .trae/mcp.json.",
+            "For folding there, try {relay} in front of a custom model's URL. "
+            "Whether it can reach a local address is not documented.",
+        ),
+        route=_OWN_KEY,
+    ),
+    china=True,
     aliases=("traecli",),
-    hosts=(*MODEL_HOSTS, *SHARED_HOSTS),
+    hosts=ANY_PROVIDER,
     recipe=Recipe(
         programs=("traecli",),
         install="see TRAE's own instructions for its CLI",
@@ -65,6 +90,16 @@ TRAE = Client(
 CODEBUDDY = Client(
     "codebuddy",
     "CodeBuddy",
+    Setup(
+        Folder("~/.codebuddy", "$CODEBUDDY_CONFIG_DIR"),
+        # It reads only the first that exists, so a new one must not hide an older one.
+        (".mcp.json", "mcp.json", "../.codebuddy.json", ".mcp.json"),
+        mcp_servers(defer_loading=False),
+        plugin=Plugin(".codebuddy-plugin"),
+        steps=("With -p it runs MCP tools unasked, ctx_execute too, unless `hctx launch` starts it.",),
+        was_run=True,
+    ),
+    china=True,
     output_cap=16_000,  # it cuts at 20,000 tokens
     aliases=("cbc",),
     user_agent=r".*CodeBuddy/",
@@ -106,9 +141,11 @@ _OWN_PROXY = "its own `proxy` setting would bypass ours (set HTTPS_PROXY instead
 QWEN_CODE = Client(
     "qwen-code",
     "Qwen Code",
+    Setup(Folder("~/.qwen", "$QWEN_HOME"), ("settings.json",), mcp_servers(), was_run=True),
+    china=True,
     output_cap=20_000,  # it cuts at 25,000 characters
     aliases=("qwen",),
-    hosts=(*MODEL_HOSTS, *SHARED_HOSTS),
+    hosts=ANY_PROVIDER,
     user_agent=r"QwenCode/",
     tool_search=("tool_search",),
     recipe=Recipe(
@@ -140,7 +177,4 @@ QWEN_CODE = Client(
     ),
 )
 
-# A desktop app, which cannot be launched. Its plan's host checks for rebuilt bodies as a sign of fraud.
-ZCODE = Client("zcode", "ZCode", subscription=Subscription("ZCode plan", folded=False, hosts=("zcode.z.ai",)))
-
-CLIENTS = (QODER_INTL, QODER_CN, TRAE, CODEBUDDY, QWEN_CODE, ZCODE)
+CLIENTS = (QODER_INTL, QODER_CN, TRAE, CODEBUDDY, QWEN_CODE)

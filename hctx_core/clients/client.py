@@ -8,6 +8,8 @@ environment under `env` and its command line under `flags`. In a key, `*` is any
 from enum import Enum, auto
 from typing import Any, Literal, NamedTuple
 
+from hctx_core.clients.setup import Setup
+
 # For a client that documents no limit: under the 10 KB of the strictest one known, for ASCII text.
 DEFAULT_OUTPUT_CAP = 9_000
 
@@ -74,8 +76,8 @@ class Recipe(NamedTuple):
     """How `hctx launch` runs a client."""
 
     programs: tuple[str, ...]
-    install: str
-    resume: str  # the arguments that take up its last session
+    install: str = "see its own instructions"
+    resume: str = ""  # the arguments that take up its last session
     documents: tuple[Document, ...] = ()
     arguments: tuple[str, ...] = ()
     arguments_last: bool = False  # its parser would take the user's prompt for one more value of our flag
@@ -91,6 +93,8 @@ class Recipe(NamedTuple):
 class Client(NamedTuple):
     id: str
     name: str
+    setup: Setup
+    china: bool = False  # made for, or in, China
     output_cap: int = DEFAULT_OUTPUT_CAP  # characters of an MCP answer that the client shows whole
     aliases: tuple[str, ...] = ()  # one that several clients share means whichever is installed
     hosts: tuple[str, ...] = ()  # where its model requests go unless the user says otherwise

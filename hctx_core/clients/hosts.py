@@ -48,6 +48,7 @@ MODEL_HOSTS = (
 
 # These serve a web site too, so they are decrypted only for a launched client, never for a browser.
 SHARED_HOSTS = ("openrouter.ai", "opencode.ai", "githubcopilot.com", "portal.qwen.ai", "aihubmix.com")
+ANY_PROVIDER = (*MODEL_HOSTS, *SHARED_HOSTS)
 
 
 def is_within(host: str, domains: Iterable[str]) -> bool:

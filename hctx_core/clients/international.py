@@ -1,15 +1,25 @@
 """Clients from outside China. Output caps leave room for Chinese where a client counts tokens or bytes."""
 
 from hctx_core import SERVER_NAME
-from hctx_core.clients.client import Client, Document, Endpoint, Files, Recipe, Slot, Subscription
-from hctx_core.clients.hosts import MODEL_HOSTS, SHARED_HOSTS
-from hctx_core.clients.server import APPROVED_TOOLS, SERVER, SETTINGS, mcp_servers
+from hctx_core.clients.client import Client, Document, Endpoint, Files, Recipe, Subscription
+from hctx_core.clients.hosts import ANY_PROVIDER
+from hctx_core.clients.server import APPROVED_TOOLS, OPENCODE_SERVER, SERVER, SETTINGS, mcp_servers
+from hctx_core.clients.setup import EITHER_ROUTE, Folder, Plugin, Setup
 
 IN_A_SANDBOX = "its sandbox cannot reach the proxy"
 
 CLAUDE_CODE = Client(
     "claude-code",
     "Claude Code",
+    Setup(
+        Folder("~/.claude", "$CLAUDE_CONFIG_DIR"),
+        (".claude.json",),
+        mcp_servers(),
+        server_folder=Folder("~", "$CLAUDE_CONFIG_DIR"),
+        plugin=Plugin(".claude-plugin"),
+        route=EITHER_ROUTE,
+        was_run=True,
+    ),
     output_cap=20_000,  # it cuts at 25,000 tokens
     aliases=("claude",),
     hosts=("api.anthropic.com",),
@@ -58,6 +68,22 @@ _CODEX_SERVER = SERVER | {
 CODEX = Client(
     "codex",
     "Codex",
+    Setup(
+        Folder("~/.codex", "$CODEX_HOME"),
+        ("config.toml",),
+        {"mcp_servers": {SERVER_NAME: SERVER}},
+        plugin=Plugin(
+            ".codex-plugin",
+            "config.toml",
+            ".agents/plugins",
+            "add",
+            "remove",
+            validates=False,
+            has_commands=False,
+        ),
+        route=EITHER_ROUTE,
+        was_run=True,
+    ),
     output_cap=12_000,  # it cuts at 10,000 tokens, reckoned as 40,000 bytes
     hosts=("api.openai.com",),
     user_agent=r"codex[_-]",
@@ -98,6 +124,13 @@ _GEMINI_POLICY = "".join(
 GEMINI_CLI = Client(
     "gemini-cli",
     "Gemini CLI",
+    Setup(
+        Folder("~/.gemini", "$GEMINI_CLI_HOME/.gemini"),
+        ("settings.json",),
+        mcp_servers(),
+        route=EITHER_ROUTE,
+        was_run=True,
+    ),
     output_cap=20_000,  # it cuts at 40,000 characters
     aliases=("gemini",),
     hosts=("generativelanguage.googleapis.com", "aiplatform.googleapis.com"),
@@ -144,12 +177,18 @@ GEMINI_CLI = Client(
     ),
 )
 
-_OPENCODE_SERVER = {"type": "local", "command": Slot.SERVER_COMMAND, "environment": Slot.SERVER_ENVIRONMENT}
 OPENCODE = Client(
     "opencode",
     "OpenCode",
+    Setup(
+        Folder("~/.config/opencode", "$XDG_CONFIG_HOME/opencode"),
+        ("opencode.jsonc", "opencode.json"),
+        OPENCODE_SERVER,
+        route=EITHER_ROUTE,
+        was_run=True,
+    ),
     output_cap=16_000,  # it cuts at 50 KB
-    hosts=(*MODEL_HOSTS, *SHARED_HOSTS),
+    hosts=ANY_PROVIDER,
     user_agent=r"opencode/",
     session_headers=("x-parent-session-id", "x-session-id"),
     subagent_headers=("x-parent-session-id",),
@@ -157,17 +196,7 @@ OPENCODE = Client(
         programs=("opencode",),
         install="npm install -g opencode-ai",
         resume="--continue",
-        documents=(
-            Document(
-                "variable",
-                "OPENCODE_CONFIG_CONTENT",
-                {
-                    "mcp": {SERVER_NAME: _OPENCODE_SERVER},
-                    # It runs any MCP tool unasked, so those that run code or delete must be named.
-                    "permission": {f"{SERVER_NAME}_ctx_*": "ask"},
-                },
-            ),
-        ),
+        documents=(Document("variable", "OPENCODE_CONFIG_CONTENT", OPENCODE_SERVER),),
         files=Files(
             "~/.config",
             "XDG_CONFIG_HOME",

@@ -21,6 +21,13 @@ SERVER = {"command": Slot.SERVER_PROGRAM, "args": Slot.SERVER_ARGUMENTS, "env": 
 SETTINGS = Document(
     "flag", "--settings", {"env": Slot.CLIENT_ENVIRONMENT, "permissions": {"allow": APPROVED_NAMES}}
 )
+OPENCODE_SERVER = {
+    "mcp": {
+        SERVER_NAME: {"type": "local", "command": Slot.SERVER_COMMAND, "environment": Slot.SERVER_ENVIRONMENT}
+    },
+    # It runs any MCP tool unasked, so those that run code or delete must be named.
+    "permission": {f"{SERVER_NAME}_ctx_*": "ask"},
+}
 
 
 def mcp_servers(**options: Any) -> dict[str, Any]:

@@ -9,8 +9,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-import tomlkit
-
 from hctx_core.editing.tree import MISSING, Route, leaves, wrapped
 
 _SECTION_START = re.compile(r"(?m)^(?=[ \t]*\[\[?[^]\n]+\]\]?[ \t]*(?:#.*)?\r?$)")
@@ -25,6 +23,8 @@ def read(text: str) -> Any:
 
 
 def edits(text: str, route: Route, value: Any, ascii_only: bool) -> Iterator[str]:
+    import tomlkit  # a launch only reads
+
     if value is MISSING:
         yield from _without_table(text, tuple(part for part in route if isinstance(part, str)))
     elif isinstance(value, dict | list):

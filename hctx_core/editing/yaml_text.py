@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from textwrap import indent
 from typing import Any
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
 from ruamel.yaml.constructor import SafeConstructor
+from ruamel.yaml.error import YAMLError
 
 from hctx_core.editing.tree import MISSING, Route, wrapped
 

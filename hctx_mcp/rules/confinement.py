@@ -13,6 +13,10 @@ from hctx_mcp.rules.policy import Limits
 type _Access = Literal["write", "read", "none"]
 
 
+def can_confine() -> bool:
+    return sys.platform == "darwin" or (sys.platform == "linux" and bool(shutil.which("bwrap")))
+
+
 def confining_command(limits: Limits, scratch: Path) -> list[str]:
     """What to put before a command."""
     for folder in limits.settings_folders:

@@ -6,6 +6,7 @@ from hctx_core.config import Config
 from hctx_mcp.tool import Tool
 from hctx_mcp.tools.batch import CTX_BATCH_EXECUTE
 from hctx_mcp.tools.decompress import COMPRESS, DECOMPRESS
+from hctx_mcp.tools.doctor import CTX_DOCTOR, HC_DOCTOR
 from hctx_mcp.tools.execute import CTX_EXECUTE, CTX_EXECUTE_FILE, CTX_JOB
 from hctx_mcp.tools.index import CTX_FETCH_AND_INDEX, CTX_INDEX
 from hctx_mcp.tools.insight import CTX_INSIGHT
@@ -17,7 +18,7 @@ TOOLS: list[Tool[Any]] = [
     *(DECOMPRESS, HC_SEARCH, COMPRESS),
     *(CTX_EXECUTE, CTX_EXECUTE_FILE, CTX_BATCH_EXECUTE, CTX_JOB),
     *(CTX_INDEX, CTX_FETCH_AND_INDEX, CTX_SEARCH),
-    *(CTX_STATS, HC_STATUS, CTX_INSIGHT, CTX_PURGE, CTX_UPGRADE),
+    *(CTX_STATS, HC_STATUS, CTX_INSIGHT, CTX_PURGE, CTX_UPGRADE, CTX_DOCTOR, HC_DOCTOR),
 ]
 
 _RECALL = "Open a ctx:// ref with decompress; hc_search finds earlier output and history."

@@ -32,6 +32,8 @@ async def test_the_definitions_are_small_plain_and_true(agent):
         "hc_status",
         "ctx_insight",
         "ctx_upgrade",
+        "ctx_doctor",
+        "hc_doctor",
     }
 
 

@@ -1,11 +1,5 @@
 """The two runs: straight to the stand-in provider, and through a real proxy with a scratch home."""
 
-import json
-import os
-import socket
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 
@@ -14,13 +8,12 @@ from hctx_cli.offline.client.history import declaration
 from hctx_cli.offline.demo import agent
 from hctx_cli.offline.our_tools import our_tools
 from hctx_cli.offline.provider import Call, Exchange, Provider, Reply, serve
-from hctx_core import SERVER_NAME, HctxError, home
+from hctx_cli.offline.scratch_proxy import scratch_proxy
+from hctx_core import SERVER_NAME, HctxError
 from hctx_core.config import Config
-from hctx_core.index.database import database
 from hctx_core.original import Original
 from hctx_core.recall import Text, recall
 from hctx_core.text import to_bytes
-from launchers import daemon
 
 MODEL = "claude-sonnet-4-5"
 
@@ -43,8 +36,8 @@ def run_folded() -> tuple[list[Exchange], Restored]:
     """This run also pays for our tools' definitions, and for one recall."""
     provider, client = Provider(window=1_000_000), ScriptedClient("anthropic", MODEL, tools=["Read", "Grep"])
     client.extra["tools"] = [*_own_tools(client), *our_tools(Config())]
-    with _scratch_proxy() as proxy_url, serve(provider) as provider_url:
-        url = f"{proxy_url}/bili/{provider_url}"
+    with scratch_proxy() as proxy, serve(provider) as provider_url:
+        url = f"{proxy.record.url}/bili/{provider_url}"
         _survey(provider, client, url)
         ref, original = _first_output_behind_a_ref(provider.received[-1], client)
         provider.script = lambda prompt: Reply(calls=(Call(f"mcp__{SERVER_NAME}__decompress", {"ref": ref}),))
@@ -76,18 +69,3 @@ def _first_output_behind_a_ref(last: Exchange, client: ScriptedClient) -> tuple[
             if (ref := Original(to_bytes(result.text)).ref) in last.text:
                 return ref, result.text
     raise HctxError("the proxy folded nothing, so there is no reference to restore")
-
-
-@contextmanager
-def _scratch_proxy() -> Iterator[str]:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        written = {"compression": {"port": probe.getsockname()[1]}}
-    with tempfile.TemporaryDirectory(prefix="hctx-demo-") as scratch:
-        os.environ["HYPERCONTEXT_HOME"] = scratch  # for the rest of this process, which only prints
-        home.write_private(home.config_file(), json.dumps(written).encode())
-        proxy, _ = daemon.start(Config(written))
-        try:
-            yield proxy.record.url
-        finally:
-            daemon.stop(proxy, on_waiting=lambda count: None)
-            database.close()

@@ -18,7 +18,7 @@ SAMPLES = {
     "comments.jsonc": '// 我的设置\n{\n  "servers": {\n    "mine": 1, // 公司的\n    /* } */\n  },\n}\n',
     "last-comment.jsonc": '{\n  "a": 1 // why\n}\n',
     "loose.json": "{\n  servers: {\n    'mine': 0x10\n  }\n}\n",
-    "tables.toml": '# 配置\nmodel = "x"\n\n[servers.mine]\ncommand = "a"\n\n# 公司网关\n[other]\nb = [\n  ["c"]\n]\n',
+    "tables.toml": 'm = "配置"\n\n[servers.mine]\na = 1\n\n# 公司网关\n[other]\nb = [\n  ["c"]\n]\n',
     "no-section.toml": 'model = "x" # why\n',
     "block.yaml": "# 配置\nservers:\n    mine:\n        args:\n        - a\n\n# next\nother: !!js 1 + 1\n",
     "no-section.yaml": "prompt: |\n  one\n\n  # two\nlist:\n- a\n",

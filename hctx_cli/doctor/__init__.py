@@ -1,0 +1,1 @@
+"""`hctx doctor`. A check is a function that yields findings; `checks.py` lists them."""

@@ -1,0 +1,84 @@
+"""Checks of our own files."""
+
+import shutil
+import sys
+import time
+from collections.abc import Iterator
+
+from hctx_addons.rewrite import rewriter
+from hctx_addons.rewrite.outgoing import REFUSED
+from hctx_cli.doctor.findings import Finding, ok, problem, warning
+from hctx_cli.saved_index import save_pending
+from hctx_core import HctxError, home
+from hctx_core.config import Config, load_config
+from hctx_core.digest import readable_size
+from hctx_core.index import ledger
+from hctx_core.index.database import INDEX_ERRORS, database, open_index
+
+_LOW_DISK, _FULL_DISK = 1_000_000_000, 50_000_000
+_DAY = 86_400
+_REPORT = "hctx doctor --report, and send that file with a bug report"
+# The other reasons are the client's or the provider's choice, and nothing is wrong.
+_FIXES = {
+    rewriter.SWITCHED_OFF: "hctx config set compression.enabled true",
+    rewriter.PAUSED: "hctx resume",
+    rewriter.INDEX_FAILED: "see the checks of the index and the disk",
+    rewriter.OUR_FAULT: _REPORT,
+    REFUSED: _REPORT,
+}
+
+
+def config_file(_: Config) -> Iterator[Finding]:
+    file = home.config_file()
+    try:
+        config = load_config()
+    except HctxError as error:
+        yield problem(str(error), "correct the file, or delete it to have the defaults")
+        return
+    for line in config.warnings:
+        yield warning(f"{file}: {line}", "correct or delete that key")
+    if not config["compression.enabled"]:
+        yield warning("folding is off", "hctx config set compression.enabled true")
+    if config["compression.paused"]:
+        yield warning("folding is paused", "hctx resume")
+    yield ok(f"{file}" if file.exists() else "the defaults")
+
+
+def index(_: Config) -> Iterator[Finding]:
+    file = home.index_file()
+    try:
+        open_index()
+        (verdict,) = database.execute_sql("PRAGMA quick_check(1)").fetchone()
+    except (HctxError, *INDEX_ERRORS) as error:
+        verdict = str(error)
+    if verdict == "ok":
+        yield ok(f"intact, {readable_size(file.stat().st_size)}")
+    else:
+        yield problem(
+            verdict.replace("\n", " "),
+            f"if it is damaged: hctx stop, then move {file.parent} aside. Clients' histories fill a new index",
+        )
+
+
+def disk(_: Config) -> Iterator[Finding]:
+    folder = home.private_folder(home.home())
+    free = shutil.disk_usage(folder).free
+    detail = f"{free / 1e9:,.2f} GB free at {folder}"
+    fix = "free some space, or: hctx purge --older-than 14d. Nothing new is folded on a full disk"
+    yield ok(detail) if free > _LOW_DISK else (warning if free > _FULL_DISK else problem)(detail, fix)
+    if sys.platform != "win32" and folder.stat().st_mode & 0o077:
+        yield warning(f"other users may look into {folder}", "chmod 700 on that folder")
+
+
+def recent_requests(_: Config) -> Iterator[Finding]:
+    save_pending()
+    since = time.time() - _DAY
+    totals = ledger.totals(since)
+    yield ok(f"{totals.requests:,} requests and {totals.folds:,} folds in the last 24 hours")
+    for reason, count in ledger.reasons(since).items():
+        detail = f"{count:,} not folded: {reason}"
+        if reason == rewriter.NO_WAY_BACK:
+            advice = "none for titles and sub-agents. If it is most requests, use `hctx launch`"
+            yield ok(detail)._replace(fix=advice)
+        else:
+            yield warning(detail, _FIXES[reason]) if reason in _FIXES else ok(detail)

@@ -1,0 +1,86 @@
+"""Setting up one client, and telling the user what is left to do."""
+
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+import click
+
+from hctx_core import HctxError
+from hctx_core.clients import Client
+from hctx_core.config import Config
+from hctx_core.hooks.dialects import DIALECTS
+from launchers.setup.handouts import handouts, write_handouts
+from launchers.setup.installer import Installer
+from launchers.setup.journal import Feature
+from launchers.setup.wanted import has_own_status_line, relay_prefix, wanted_changes
+
+APPLIED: tuple[Feature, ...] = ("server", "rules", "base URL")
+
+
+def say(line: str) -> None:
+    click.echo("\n".join(f"  {part}" for part in line.split("\n")))
+
+
+def set_up(
+    installer: Installer, client: Client, features: Collection[Feature], config: Config, yes: bool
+) -> None:
+    if not features:
+        files = list(handouts(client)) if installer.dry_run else write_handouts(client)
+        for file in files:
+            say(f"{'Would write' if installer.dry_run else 'Wrote'} {file}")
+        for line in _by_hand(client, config, [file for file in files if file.parent.name == client.id][-1]):
+            say(line)
+        return
+    if "status line" in features and not (yes or installer.dry_run) and has_own_status_line(client, config):
+        question = "  You have a status line of your own. Replace it? (--undo puts it back)"
+        if not click.confirm(question):
+            features = [feature for feature in features if feature != "status line"]
+    installer.apply(client, features, config)
+    if not installer.dry_run:
+        write_handouts(client)
+        for line in _afterwards(client, features, config):
+            say(line)
+
+
+def check_offered(client: Client, features: Collection[Feature]) -> None:
+    """For a client that the user named. With --all, each gets what it has."""
+    if "hooks" in features and client.id not in DIALECTS:
+        raise HctxError(f"We have no hooks for {client.name}. --apply gives it our tools.")
+    if "plugin" in features and not client.setup.plugin:
+        raise HctxError(f"We have no plugin for {client.name}. Use --apply.")
+    if "status line" in features and client.id != "claude-code":
+        raise HctxError("The status line is for claude-code only.")
+
+
+def _by_hand(client: Client, config: Config, settings: Path) -> Iterator[str]:
+    setup = client.setup
+    if file := setup.server_file():
+        yield f"For our tools, merge {settings.name} into {file}"
+    for name, key in setup.base_urls:
+        place = f"{'.'.join(key)} in {setup.folder.path() / name}"
+        yield f"For folding, put {relay_prefix(config)} in front of {place}"
+    if setup.base_urls:
+        yield "Then keep the proxy running: hctx service install"
+    if file or setup.base_urls:
+        yield f"To have that done for you: hctx setup {client.id} --apply"
+    yield from _closing(client, config)
+
+
+def _afterwards(client: Client, features: Collection[Feature], config: Config) -> Iterator[str]:
+    if "server" in features and not client.setup.server:
+        yield "It takes no MCP server."
+    if (
+        "base URL" in features
+        and client.setup.base_urls
+        and not any(wanted_changes(client, "base URL", config))
+    ):
+        yield "No model has a base URL of your own, so nothing is folded. Add one, and run this again."
+    if {"hooks", "plugin"} & set(features) and (dialect := DIALECTS.get(client.id)) and dialect.afterwards:
+        yield dialect.afterwards
+    yield from _closing(client, config)
+
+
+def _closing(client: Client, config: Config) -> Iterator[str]:
+    yield from (step.format(relay=relay_prefix(config)) for step in client.setup.steps)
+    if client.recipe and not client.setup.base_urls:
+        yield f"To have its history folded, start it with: hctx launch {client.id}"

@@ -1,0 +1,47 @@
+"""`hctx setup` alone: which of the installed clients, and with what."""
+
+import re
+
+import click
+
+from hctx_cli.setup.listing import EDITIONS
+from hctx_cli.setup.steps import APPLIED
+from hctx_core.clients import CLIENTS, Client
+from hctx_core.hooks.dialects import DIALECTS
+from launchers.installed import is_installed
+from launchers.setup.journal import Feature
+
+
+def interview(yes: bool) -> list[tuple[Client, list[Feature]]]:
+    found = sorted(filter(is_installed, CLIENTS), key=lambda client: (client.china, client.id))
+    if not found:
+        click.echo("No client was found. `hctx clients` lists those that we know.")
+        return []
+    for china, edition in EDITIONS.items():
+        if lines := [f"{n:>4}  {each.name}" for n, each in enumerate(found, 1) if each.china == china]:
+            click.echo("\n".join([edition, *lines]))
+    click.echo("Each gets our MCP server in its settings, after a backup. `hctx uninstall` undoes it all.")
+    if not yes:
+        found = click.prompt(
+            "Set up which? Numbers, all or none", "all", value_proc=lambda typed: _chosen(typed, found)
+        )
+    question = "Also install hooks, which shrink big output and remember the session?"
+    hooked = [client for client in found if _has_hooks_for_the_user(client)]
+    if hooked and not (yes or click.confirm(question, default=True)):
+        hooked = []
+    hooks: list[Feature] = ["hooks"]
+    return [(client, [*APPLIED, *(hooks if client in hooked else [])]) for client in found]
+
+
+def _has_hooks_for_the_user(client: Client) -> bool:
+    """Others belong to a project, and this may be run from anywhere."""
+    return client.id in DIALECTS and DIALECTS[client.id].files[0].startswith("~")
+
+
+def _chosen(typed: str, found: list[Client]) -> list[Client]:
+    words = re.findall(r"[^\s,，、]+", typed.lower())
+    if words in (["all"], ["none"]):
+        return found if words == ["all"] else []
+    if not all(word.isdecimal() and 1 <= int(word) <= len(found) for word in words):
+        raise click.BadParameter(f"type numbers from 1 to {len(found)}, all or none")
+    return [found[number - 1] for number in sorted(set(map(int, words)))]

@@ -1,0 +1,59 @@
+"""What the catalogue says about a client's lasting settings, which `hctx setup` edits."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Any, NamedTuple
+
+NOT_DOCUMENTED = "not documented"
+EITHER_ROUTE = "base URL or interception"
+
+
+class Folder(NamedTuple):
+    usual: str
+    moved: str = ""  # starts with a variable, and counts when that is set
+    windows: str = ""
+    macos: str = ""
+
+    def path(self, platform: str = sys.platform) -> Path:
+        for place in (self.moved, {"win32": self.windows, "darwin": self.macos}.get(platform, "")):
+            variable, _, rest = place.partition("/")
+            if start := os.environ.get(variable[1:]) if variable.startswith("$") else variable:
+                return Path(start, rest).expanduser().absolute()
+        return Path(self.usual).expanduser()
+
+    def file(self, name: str) -> Path:
+        return Path(os.path.normpath(self.path() / name))
+
+
+class Plugin(NamedTuple):
+    """How its own `plugin` command takes a marketplace on disk."""
+
+    manifest_folder: str
+    settings: str = "settings.json"  # where that command notes the plugin
+    marketplace_folder: str = ""  # if not the manifest's
+    add: str = "install"
+    remove: str = "uninstall"
+    validates: bool = True
+    has_commands: bool = True  # or else skills
+
+
+class Setup(NamedTuple):
+    """File names are relative to the folder. What is left empty is not documented, or does not exist."""
+
+    folder: Folder
+    server_files: tuple[str, ...] = ()  # the first that exists, or else the last
+    server: dict[str, Any] | list[Any] | None = None  # our MCP server, as that file spells it
+    server_folder: Folder | None = None  # if that file is elsewhere
+    rules: str = ""  # the standing instructions of a client that we have no hooks for
+    base_urls: tuple[tuple[str, tuple[str, ...]], ...] = ()  # each a file and a key in it
+    direct_hosts: tuple[str, ...] = ()  # whose base URLs must stay as they are
+    plugin: Plugin | None = None
+    desktop: bool = False  # its folder shows that it is installed
+    steps: tuple[str, ...] = ()  # for the user's own hands; {relay} stands for the prefix of a base URL
+    route: str = "interception"  # by which its requests reach the proxy
+    was_run: bool = False  # with the real client
+
+    def server_file(self) -> Path | None:
+        files = [(self.server_folder or self.folder).file(name) for name in self.server_files]
+        return next((file for file in files if file.exists()), files[-1] if files else None)

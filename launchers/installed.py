@@ -1,0 +1,49 @@
+"""Finding the program that a name stands for."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from hctx_core import HctxError
+from hctx_core.clients import CLIENTS, Client, clients_named
+from hctx_core.clients.client import Recipe
+from hctx_core.clients.terminal import any_command
+
+
+@dataclass(frozen=True)
+class Installed:
+    client: Client
+    recipe: Recipe
+    program: str
+
+
+def program_of(client: Client) -> str | None:
+    return next(filter(None, map(shutil.which, client.recipe.programs if client.recipe else ())), None)
+
+
+def is_installed(client: Client) -> bool:
+    return bool(program_of(client)) or (client.setup.desktop and client.setup.folder.path().is_dir())
+
+
+def find_installed(name: str) -> Installed:
+    try:
+        named = clients_named(name)
+    except HctxError as error:
+        raise HctxError(f"{error} For any other program: hctx launch -- {name}") from None
+    for client in named:
+        if client.recipe and (program := program_of(client)):
+            return Installed(client, client.recipe, program)
+    if not (recipes := [client.recipe for client in named if client.recipe]):
+        raise HctxError(f"{named[0].name} has no command to launch. Run: hctx setup {name}")
+    ways = "; or ".join(recipe.install for recipe in recipes)
+    raise HctxError(f"{named[0].name} is not on PATH (as {recipes[0].programs[0]}). To install it: {ways}")
+
+
+def find_command(name: str) -> Installed:
+    """A known client is still run by its own recipe, wherever its program lies."""
+    if not (program := shutil.which(name)):
+        raise HctxError(f"{name} is not a program on PATH")
+    known = (client for client in CLIENTS if client.recipe and Path(program).stem in client.recipe.programs)
+    client = next(known, any_command(program))
+    assert client.recipe
+    return Installed(client, client.recipe, program)

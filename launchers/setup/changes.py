@@ -1,0 +1,179 @@
+"""The kinds of change that we make to a file. Each can be undone, also after the user's own edits."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec import Struct
+
+from hctx_core import SERVER_NAME
+from hctx_core.clients.hosts import is_within
+from hctx_core.editing import tree
+from hctx_core.editing.document import Document
+from hctx_core.editing.tree import MISSING
+from hctx_core.hooks.entries import is_our_command
+from launchers.client_settings import host_of
+from launchers.route import RELAY
+
+_BEGIN, _END = f"<!-- {SERVER_NAME}: begin -->", f"<!-- {SERVER_NAME}: end -->"
+_BLOCK = re.compile(rf"(?s)(?:(?<=\n)\n)?{_BEGIN}(?:(?!{_BEGIN}).)*?{_END}\n?")
+
+
+class _Setting(Struct, tag=True):
+    route: tuple[str | int, ...]
+    value: Any
+
+
+class Put(_Setting):
+    """A value of ours. The journal keeps what it replaced."""
+
+    def holds(self, document: Document) -> bool:
+        return all(document.get(route) == leaf for route, leaf in tree.leaves(self.value, self.route))
+
+    def do(self, document: Document) -> None:
+        document.set(self.route, self.value)
+
+    def undo(self, document: Document) -> None:
+        found = document.get(self.route)
+        if found is not MISSING and (
+            self.route[-1] == SERVER_NAME or _command(found) == _command(self.value)
+        ):
+            document.remove(self.route)
+
+
+class Default(_Setting):
+    """A plain value that our entries need beside them. The user's own choice stands."""
+
+    def holds(self, document: Document) -> bool:
+        parent = document.get(self.route[:-1])
+        return self.route[-1] in parent if isinstance(parent, dict) else parent not in (MISSING, None)
+
+    def do(self, document: Document) -> None:
+        document.set(self.route, self.value)
+
+    def undo(self, document: Document) -> None:
+        if document.get(self.route) == self.value:
+            document.remove(self.route)
+
+    def is_alone(self, document: Document) -> bool:
+        """A `version` that came with a section must stay for what the user has put there since."""
+        return SERVER_NAME in str(self.route[-1]) or len(tree.leaves(document.get(self.route[:-1]))) == 1
+
+
+class Append(_Setting):
+    """An item in a list. It is known by its command, so the user may move it or give it a timeout."""
+
+    def holds(self, document: Document) -> bool:
+        return _command(self.value) in commands_in(document.get(self.route)).values()
+
+    def do(self, document: Document) -> None:
+        items = document.get(self.route)
+        document.set((*self.route, len(items) if isinstance(items, list) else 0), self.value)
+
+    def undo(self, document: Document) -> None:
+        for route, command in reversed(commands_in(document.get(self.route)).items()):
+            if command == _command(self.value):
+                # The user may have put hooks of their own into our group.
+                item = (*self.route, route[0])
+                holder = (*self.route, *route[:-1])
+                is_shared = isinstance(holder[-1], int) and len(document.get(holder[:-1])) > 1
+                document.remove(holder if is_shared else item)
+
+
+class Relay(Struct, tag=True):
+    """The proxy's address in front of every base URL that the pattern matches."""
+
+    pattern: tuple[str, ...]
+    prefix: str
+    direct_hosts: tuple[str, ...]
+
+    def urls(self, document: Document) -> dict[tree.Route, str]:
+        found = {route: document.get(route) for route in tree.matching(document.tree, self.pattern)}
+        return {
+            route: url
+            for route, url in found.items()
+            if host_of(url) and not is_within(host_of(url), self.direct_hosts)
+        }
+
+    def holds(self, document: Document) -> bool:
+        return all(RELAY in url for url in self.urls(document).values())
+
+    def do(self, document: Document) -> None:
+        for route, url in self.urls(document).items():
+            document.set(route, url if RELAY in url else self.prefix + url)
+
+    def undo(self, document: Document) -> None:
+        for route, url in self.urls(document).items():
+            document.set(route, url.removeprefix(self.prefix))
+
+
+class Block(Struct, tag=True):
+    """Marked lines at the end of a file of prose."""
+
+    text: str
+
+    def holds(self, document: Document) -> bool:
+        return _BLOCK.search(document.text) is not None
+
+    def do(self, document: Document) -> None:
+        gap = "" if not document.text else "\n" if document.text.endswith("\n") else "\n\n"
+        document.text += f"{gap}{_BEGIN}\n{self.text}{_END}\n"
+
+    def undo(self, document: Document) -> None:
+        document.text = _BLOCK.sub("", document.text)
+
+
+class Whole(Struct, tag=True):
+    """A file of our own in the client's folder."""
+
+    text: str
+
+    def holds(self, document: Document) -> bool:
+        return document.text == self.text
+
+    def do(self, document: Document) -> None:
+        document.text = self.text
+
+    def undo(self, document: Document) -> None:
+        document.text = ""
+
+
+class ByClient(Struct, tag=True):
+    """Stands for what the client's own command writes, so that the file is backed up and restored."""
+
+    def holds(self, document: Document) -> bool:
+        return any(SERVER_NAME in str(route) for route, _ in tree.leaves(document.tree))
+
+    def do(self, document: Document) -> None:
+        """The client does."""
+
+    undo = do
+
+
+type Change = Put | Default | Append | Relay | Block | Whole | ByClient
+
+
+def changes_for(settings: Any, route: tree.Route = ()) -> Iterator[Change]:
+    """Those that merge these settings into a file."""
+    if route and route[-1] in (SERVER_NAME, "statusLine"):
+        yield Put(route, settings)
+    elif isinstance(settings, dict):
+        for name, inner in settings.items():
+            yield from changes_for(inner, (*route, name))
+    elif isinstance(settings, list):
+        yield from (Append(route, item) for item in settings)
+    else:
+        yield Default(route, settings)
+
+
+def commands_in(settings: Any) -> dict[tree.Route, str]:
+    return {route: str(leaf) for route, leaf in tree.leaves(settings) if route[-1:] == ("command",)}
+
+
+def is_ours(settings: Any) -> bool:
+    """Also what an earlier installation wrote."""
+    return any(leaf == "hctx_cli" or is_our_command(str(leaf)) for _, leaf in tree.leaves(settings))
+
+
+def _command(settings: Any) -> str | None:
+    return next(iter(commands_in(settings).values()), None)
