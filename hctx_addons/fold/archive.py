@@ -60,7 +60,7 @@ class Archive:
         return self._keep(Original(to_bytes(text), title=clip(" ".join(title[:400].split()), 200)))
 
     def output(self, exchange: Exchange) -> str:
-        return self.text(exchange.output, f"{exchange.call.tool} {exchange.subject}")
+        return self.text(exchange.output, exchange.title)
 
     def attachment(self, attachment: Attachment) -> str:
         try:
@@ -93,7 +93,7 @@ class Archive:
                 self._write_attachments(page, part)
 
     def _write_exchange(self, page: Page, exchange: Exchange) -> None:
-        title = f"{exchange.call.tool} {exchange.subject}"
+        title = exchange.title
         page.write(f"### call: {exchange.call.tool}")
         for key, value in _leaves(exchange.arguments):
             if len(value) > _INLINE_WORDS or "\n" in value:

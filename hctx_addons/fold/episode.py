@@ -72,7 +72,7 @@ def episode_text(
 
 
 def call_line(exchange: Exchange, root: str) -> str:
-    return f"- {one_line(f'{exchange.call.tool} {shortened(exchange.subject, root)}', SUBJECT)}"
+    return f"- {one_line(shortened(exchange.title, root), SUBJECT)}"
 
 
 def _call_lines(
@@ -92,7 +92,7 @@ def _call_lines(
     elif len(body) <= (FAILURE if exchange.failed else SHORT_OUTPUT):
         quoted = [fence("\n".join(line for line in body.split("\n") if line.strip())), *standing]
     else:
-        short = digest(shortened(exchange.output, root), _budget(exchange), exchange.subject)
+        short = digest(shortened(exchange.output, root), _budget(exchange), exchange.title)
         size = short.extent()
         facts.append(size + (f" {archive.output(exchange)}" if len(exchange.output) > INLINE else ""))
         quoted = [short.quote(), *standing]
@@ -106,5 +106,7 @@ def _budget(exchange: Exchange) -> int:
         return FAILURE
     if "prompt" in exchange.arguments:
         return REPORT
-    kind = kind_of(lines_of(exchange.output[:8000]), exchange.subject).name
-    return 0 if exchange.read or kind in ("source code", "search hits", "listing") else OUTPUT
+    if exchange.read:
+        return 0
+    kind = kind_of(lines_of(exchange.output[:8000]), exchange.title).name
+    return 0 if kind in ("source code", "search hits", "listing") else OUTPUT

@@ -83,6 +83,10 @@ class Exchange:
         known = self.command or " ".join(filter(None, [self._first(*_SUBJECT_KEYS), self.path, *span]))
         return known or " ".join(f"{key}={value}" for key, value in self.arguments.items() if value != "")
 
+    @property
+    def title(self) -> str:
+        return f"{self.call.tool} {self.subject}"
+
     @cached_property
     def output(self) -> str:
         """The result's text, out of the JSON in which some clients wrap it."""

@@ -3,13 +3,17 @@
 import builtins
 import math
 import re
+import sys
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
+
+from xxhash import xxh3_128_digest
 
 from hctx_addons.fold.exchange import Exchange
 from hctx_core.digest import lines_of
 from hctx_core.digest.source_code import definitions
+from hctx_core.text import to_bytes
 
 _WORD = re.compile(r"[A-Za-z_][\w-]{3,}(?:\.[a-z]{1,5}\b(?!\())?", re.ASCII)
 _COMPOUND = re.compile(r"[a-z0-9][A-Z]|[A-Za-z0-9]_[A-Za-z0-9]|[A-Z]{2}[a-z]{2}|[a-z]{3}\d")
@@ -42,6 +46,7 @@ _WELL_KNOWN = {
     ),
     *("encodeURIComponent", "decodeURIComponent", "localeCompare", "addEventListener", "node_modules"),
 }
+_REMEMBERED = 20_000  # texts
 _SCANNED = 200_000  # characters of one text
 
 
@@ -50,10 +55,31 @@ class Outline(NamedTuple):
     mentions: list[str]
 
 
-def names_in(text: str) -> list[str]:
+def _remembered(scan: Callable[[str], Iterable[str]]) -> Callable[[str], tuple[str, ...]]:
+    """A chapter scans again what its episodes scanned. The key is a hash, so that no text is kept alive."""
+    known: dict[bytes, tuple[str, ...]] = {}
+
+    def remembering(text: str) -> tuple[str, ...]:
+        text = text[:_SCANNED]
+        if (names := known.get(key := xxh3_128_digest(to_bytes(text)))) is None:
+            if len(known) >= _REMEMBERED:
+                known.clear()
+            names = known[key] = tuple(map(sys.intern, scan(text)))
+        return names
+
+    return remembering
+
+
+@_remembered
+def _defined_in(code: str) -> Iterable[str]:
+    return (name for _, name in definitions(lines_of(code)))
+
+
+@_remembered
+def names_in(text: str) -> Iterable[str]:
     """In order of appearance."""
     found: dict[str, None] = {}
-    for word in dict.fromkeys(_WORD.findall(text[:_SCANNED])):
+    for word in dict.fromkeys(_WORD.findall(text)):
         if "." in word and _FILE.fullmatch(word):
             found[word] = None
         elif not word.islower() or "_" in word:
@@ -64,7 +90,7 @@ def names_in(text: str) -> list[str]:
                     and not (_RANDOM.search(name) or name in _WELL_KNOWN)
                 ):
                     found[name] = None
-    return list(found)
+    return found
 
 
 def outlines(exchanges: Iterable[Exchange], in_view: set[str], budget: int) -> dict[int, Outline]:
@@ -82,7 +108,7 @@ def outlines(exchanges: Iterable[Exchange], in_view: set[str], budget: int) -> d
         for name in names:
             first_seen.setdefault(name, exchange)
         if names and (code := written or (exchange.body if exchange.read else "")):
-            defined |= {name: exchange for _, name in definitions(lines_of(code[:_SCANNED]))}
+            defined |= dict.fromkeys(_defined_in(code), exchange)
 
     def worth(name: str) -> float:
         evidence = math.log2(1 + mentions[name]) + (name in used) + (name in defined) / 2

@@ -55,7 +55,9 @@ class SummaryWriter:
 
     def _context(self, earlier: list[Summary]) -> tuple[Quoter, set[str]]:
         text = "\n".join(summary.text for summary in earlier)
-        return Quoter(self.archive, text), self.names_in_view | set(names.names_in(text))
+        return Quoter(self.archive, text), self.names_in_view | {
+            name for each in earlier for name in names.names_in(each.text)
+        }
 
     def _episode(self, earlier: list[Summary], first: int, end: int, account: Account | None) -> Summary:
         steps, (quoter, seen) = self.history.steps(first, end), self._context(earlier)

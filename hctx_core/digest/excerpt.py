@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from itertools import islice
 from typing import NamedTuple
 
 from hctx_core.digest.terminal import clean
@@ -36,10 +37,11 @@ def ungutter(line: str) -> str:
     return line[found.end() :] if (found := GUTTER.match(line)) else line
 
 
-def share(pattern: re.Pattern[str], lines: list[str]) -> float:
-    """The part of the non-blank lines in which the pattern occurs."""
+def mostly(pattern: re.Pattern[str], lines: list[str], share: float) -> bool:
+    """Whether the pattern occurs in more than that share of the non-blank lines."""
     filled = [line for line in lines if line.strip()]
-    return sum(bool(pattern.search(line)) for line in filled) / max(1, len(filled))
+    hits = filter(pattern.search, map(ungutter, filled))
+    return next(islice(hits, int(len(filled) * share), None), None) is not None
 
 
 def in_order(lines: list[str]) -> Iterable[Pick]:

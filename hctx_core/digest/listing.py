@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-from hctx_core.digest.excerpt import Kind, Pick, in_order, share
+from hctx_core.digest.excerpt import Kind, Pick, in_order, mostly
 
 _HIT = re.compile(
     r"((?:[A-Za-z]:)?[^\s:]{1,300}\.\w{1,8})(?::\d+:|-\d+-|:(?!\d))|\d+[:-](?!\d\d)|--$|  Line \d+: "
@@ -47,4 +47,4 @@ def _entries(lines: list[str]) -> Iterator[Pick]:
 
 
 SEARCH_HITS = Kind("search hits", _are_hits, _hits)
-LISTING = Kind("listing", lambda lines, source: len(lines) > 3 and share(_ENTRY, lines) > 0.8, _entries)
+LISTING = Kind("listing", lambda lines, source: len(set(lines)) > 3 and mostly(_ENTRY, lines, 0.8), _entries)

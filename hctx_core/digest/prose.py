@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from hctx_core.digest.excerpt import Kind, Pick, share, ungutter
+from hctx_core.digest.excerpt import Kind, Pick, mostly, ungutter
 
 _SUFFIX = re.compile(r"\.(?:mdx?|markdown|rst|adoc)['\"]?$")
 _HEADING = re.compile(r"(#{1,6}) \S|第[\d一二三四五六七八九十百]+[章节部]|[一二三四五六七八九十]+、")
@@ -21,7 +21,7 @@ def _matches(lines: list[str], source: str) -> bool:
     if _SUFFIX.search(source):
         return True
     headings = sum(ungutter(line).startswith(("## ", "### ")) for line in lines)
-    return (headings > 2 or share(_WORDY, lines) > 0.25) and share(_LOGGED, lines) < 0.05
+    return (headings > 2 or mostly(_WORDY, lines, 0.25)) and not mostly(_LOGGED, lines, 0.04)
 
 
 def first_sentence(line: str) -> str:

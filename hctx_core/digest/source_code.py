@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from hctx_core.digest.excerpt import Kind, Pick, in_order, share, ungutter
+from hctx_core.digest.excerpt import Kind, Pick, in_order, mostly, ungutter
 
 _SUFFIX = re.compile(
     r"[^\n|;&]*\.(?:pyi?|[cm]?[jt]sx?|go|rs|java|kts?|scala|swift|[ch](?:pp|xx)?|cc|cs|rb|php|lua|dart|exs?|zig"
@@ -36,8 +36,7 @@ def definitions(lines: list[str]) -> Iterator[tuple[Pick, str]]:
 
 
 def _matches(lines: list[str], source: str) -> bool:
-    code = share(_CODE, [ungutter(line) for line in lines])
-    return code > (0.08 if _SUFFIX.fullmatch(source[-300:]) else 0.3)
+    return mostly(_CODE, lines, 0.08 if _SUFFIX.fullmatch(source[-300:]) else 0.3)
 
 
 def _picks(lines: list[str]) -> Iterator[Pick]:
