@@ -9,7 +9,7 @@ from hctx_addons.fold.exchange import Exchange
 from hctx_addons.fold.paths import resolved, shortened
 from hctx_addons.fold.standing import is_standing_text
 from hctx_addons.fold.step import Step
-from hctx_addons.fold.words import Quoter, one_line, said
+from hctx_addons.fold.words import Quoter, gist, one_line
 from hctx_core.digest.excerpt import clip
 from hctx_core.text import to_bytes
 
@@ -73,7 +73,7 @@ def _outcomes(steps: list[Step], root: str, quoter: Quoter) -> dict[int, str]:
     outcomes, budget = {}, OUTCOMES
     for step in reversed(steps):
         if step.said and not step.exchanges:
-            outcome = said(shortened(step.said, root), OUTCOME)
+            outcome = gist(shortened(step.said, root), OUTCOME)
             if (budget := budget - len(outcome)) < 0:
                 break
             outcomes[step.number] = outcome

@@ -1,6 +1,8 @@
 """An episode: a run of old steps as the user's words, the model's conclusions and a line for each call."""
 
+import re
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 from hctx_addons.fold import names
@@ -9,15 +11,16 @@ from hctx_addons.fold.exchange import Exchange
 from hctx_addons.fold.paths import shortened
 from hctx_addons.fold.plans import is_plan
 from hctx_addons.fold.step import Step
-from hctx_addons.fold.words import Quoter, one_line, said
+from hctx_addons.fold.words import Quoter, gist, one_line, said
 from hctx_core.digest import digest, kind_of, lines_of
 from hctx_core.digest.excerpt import FENCE, fence
 
 # Characters given to each thing.
 CONCLUSION, REMARK = 1000, 200
-SUBJECT, SHORT_OUTPUT, FAILURE, OUTPUT, REPORT = 110, 120, 300, 150, 800
+SUBJECT, SHORT_OUTPUT, FAILURE, OUTPUT, REPORT = 110, 200, 300, 150, 800
 NARRATION = 120  # a shorter remark before a call only announces that call
 NAMES_SHARE = 0.05  # of the steps' size
+_EXIT_LINE = re.compile(r"\A(?:Exit code:?|Process exited with code|Process running with session ID) -?\d+\b")
 
 
 class Row(NamedTuple):
@@ -49,8 +52,10 @@ def episode_text(
     """`seen` are the names in view elsewhere, and `size` the bytes that the steps take."""
     rows: list[Row] = []
     for step in steps:
-        if not step.exchanges or len(step.said) >= NARRATION:
-            rows.append(Row([said(shortened(step.said, root), REMARK if step.exchanges else CONCLUSION)], []))
+        if not step.exchanges:
+            rows.append(Row([said(shortened(step.said, root), CONCLUSION)], []))
+        elif len(step.said) >= NARRATION:
+            rows.append(Row([gist(shortened(step.said, root), REMARK)], []))
         standing = quoter.standing_outputs(step)
         for exchange in step.exchanges:
             if is_plan(exchange.call.tool) and not exchange.failed and not standing[id(exchange)]:
@@ -83,8 +88,13 @@ def _call_lines(
         return [f"{head} → no result"]
     if exchange.edits and not exchange.failed:
         return [head, *standing]
-    facts, quoted = [exchange.failure] * exchange.failed, standing
-    body = shortened(exchange.body.strip(), root)
+    facts, quoted = (
+        [exchange.failure] * exchange.failed + ["still running"] * exchange.still_running,
+        standing,
+    )
+    body = shortened(
+        _EXIT_LINE.sub("", exchange.body).strip() if exchange.failed else exchange.body.strip(), root
+    )
     if standing and standing[0] == fence(exchange.body):
         pass  # it is there whole
     elif not body:
@@ -92,7 +102,11 @@ def _call_lines(
     elif len(body) <= (FAILURE if exchange.failed else SHORT_OUTPUT):
         quoted = [fence("\n".join(line for line in body.split("\n") if line.strip())), *standing]
     else:
-        short = digest(shortened(exchange.output, root), _budget(exchange), exchange.title)
+        short = digest(shortened(exchange.output, root), _budget(exchange), exchange.title, exchange.failed)
+        # The call's own line already says how it ended.
+        short = replace(
+            short, shown=tuple(pick for pick in short.shown if not (facts and _EXIT_LINE.match(pick.text)))
+        )
         size = short.extent()
         facts.append(size + (f" {archive.output(exchange)}" if len(exchange.output) > INLINE else ""))
         quoted = [short.quote(), *standing]

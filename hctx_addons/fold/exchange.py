@@ -80,7 +80,9 @@ class Exchange:
         if self.edits:
             return " ".join(dict.fromkeys(edit.path for edit in self.edits))
         span = [f"{key}={self.arguments[key]}" for key in _RANGE_KEYS if self.path and key in self.arguments]
-        known = self.command or " ".join(filter(None, [self._first(*_SUBJECT_KEYS), self.path, *span]))
+        known = self.command or " ".join(
+            filter(None, [self._first(*_SUBJECT_KEYS), self.path, self._first("glob", "include"), *span])
+        )
         return known or " ".join(f"{key}={value}" for key, value in self.arguments.items() if value != "")
 
     @property
@@ -112,6 +114,10 @@ class Exchange:
         if (code := _EXIT.search(header or wrapper or ends)) and code[1] != "0":
             return f"exit {code[1]}"
         return "failed" if self.result.failed or (not self.command and _ERROR.match(text)) else ""
+
+    @property
+    def still_running(self) -> bool:
+        return "\nProcess running with" in self.output[: header_length(self.output)]
 
     @property
     def failed(self) -> bool:

@@ -1,5 +1,8 @@
 """How a summary quotes the user and the model. Only the user's own words ever start a line unmarked."""
 
+import re
+from itertools import takewhile
+
 from hctx_addons.fold.accounts import Account
 from hctx_addons.fold.archive import Archive
 from hctx_addons.fold.shape import Part
@@ -11,6 +14,8 @@ from hctx_core.digest.prose import PROSE
 
 MODEL_MARK = "> "
 _PASTE_END = 700  # characters kept at each end of a paste, which is where people write what they want
+_SENTENCE_END = re.compile(r"[.!?](?= )|[。！？]")
+_SHORTEST_GIST = 50  # characters; fewer are a mere "Done."
 _REPEATABLE = 200  # characters from which a client's repeated notice is not quoted again
 
 
@@ -66,6 +71,23 @@ class Quoter:
 
 def one_line(text: str, limit: int) -> str:
     return clip(" ".join(" ".join(lines_of(text[: 4 * limit])).split()), limit)
+
+
+def gist(text: str, budget: int) -> str:
+    """The first whole sentences that fit. In so little room, headings would say nothing."""
+    lines = [line.strip() for line in lines_of(text[: 10 * budget]) if line.strip()]
+    kept = []
+    prose = takewhile(lambda line: not line.startswith(("```", "|")), lines)
+    for line in [line for line in prose if not line.startswith(("#", "---"))] or lines:
+        ends = [found.end() for found in _SENTENCE_END.finditer(line) if found.end() <= budget]
+        if len(line) <= budget or (ends and ends[-1] > _SHORTEST_GIST):
+            kept.append(line if len(line) <= budget else line[: ends[-1]])
+        elif sum(map(len, kept)) < _SHORTEST_GIST:
+            kept.append(clip(line, max(budget, _SHORTEST_GIST)))
+        if (budget := budget - len(line)) <= 0:
+            break
+    quoted = "\n".join(MODEL_MARK + line for line in kept)
+    return quoted if kept == lines or quoted.endswith("…") else f"{quoted} …"
 
 
 def said(text: str, budget: int) -> str:

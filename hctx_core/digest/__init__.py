@@ -76,10 +76,11 @@ def kind_of(lines: list[str], source: str = "") -> Kind:
     return next(kind for kind in KINDS if kind.matches(sample, source))
 
 
-def digest(text: str, budget: int, source: str = "") -> Digest:
+def digest(text: str, budget: int, source: str = "", failed: bool = False) -> Digest:
     """Quote at most `budget` characters. `source` is the path or command, where that is known."""
     lines = lines_of(text)
-    kind = kind_of(lines, source)
+    # What matters in a failure is its message, even if most of it is code that it quotes.
+    kind = log.LOG if failed else kind_of(lines, source)
     if kind is log.LOG and len(text) > _IN_MEMORY:
         return replace(digest_lines(lines, budget, source), size=len(to_bytes(text)))
     shown = _fit(kind.picks(lines), budget) if budget else ()

@@ -15,7 +15,8 @@ CLUES = (
 _CLUE = re.compile("|".join(CLUES))
 _FAILURE = re.compile(
     r"\b(?:ERROR|ERRO|ERR!|FATAL|CRITICAL|SEVERE|PANIC|FAIL(?:ED|URE)?|Traceback|not ok)(?!\w)"
-    r"|\b\w*(?:Error|Exception)(?::|$)|(?i:\b(?:error|fatal|panic)(?:\[\w+\]| [A-Z]+\d+)?:)|\berror  "
+    r"|<tool_use_error>|\b\w*(?:Error|Exception)(?::|$)"
+    r"|(?i:\b(?:error|fatal|panic)(?:\[\w+\]| [A-Z]+\d+)?:)|\berror  "
     r"|(?i:level\W{1,4}(?:error|fatal)|\[error\])|\bpanicked at|^\s*[✗✕✖●❌]|错误|失败|异常|致命"
 )
 _TROUBLE = re.compile(

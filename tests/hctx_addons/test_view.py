@@ -268,3 +268,25 @@ def test_reading_folded_text_again_counts_as_our_cost():
     did(bench, read, text)
     bench.send()
     assert (bench.row["direct_cost"], bench.row["cost"] > 0) == (0, True)
+
+
+def test_a_summary_keeps_folders_whole_and_says_how_a_command_stands():
+    bench = Bench()
+    did(bench, Call("Bash", {"command": "pwd"}), f"{ROOT}/src/deep")
+    did(
+        bench,
+        Call("Bash", {"command": "make"}),
+        "Wall time: 1 seconds\nProcess running with session ID 7\nOutput:\n",
+    )
+    quoting = "<tool_use_error>String to replace not found.\n" + "def quoted_code():\n    return 1\n" * 30
+    did(
+        bench,
+        Call("Edit", {"file_path": f"{ROOT}/src/cart.py", "old_string": "a", "new_string": "b"}),
+        quoting,
+    )
+    view = bench.run_until_fold().text
+    assert (
+        f"- Bash pwd\n| {ROOT}/src/deep\n- Bash make → still running, no output\n- Edit cart.py → failed"
+        in view
+    )
+    assert "| 1: <tool_use_error>String to replace not found." in view

@@ -1,0 +1,216 @@
+"""The time that the proxy adds to a request, beside a bare mitmproxy and, if given, Headroom. Linux only.
+
+It runs in a network namespace of its own, where api.anthropic.com is a provider on loopback that answers at once.
+Each request of a growing conversation goes to every contender in turn, so that all meet the same load.
+"""
+
+import argparse
+import http.client
+import json
+import os
+import socket
+import ssl
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from contextlib import ExitStack, suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from statistics import median, quantiles
+
+import psutil
+from conversations import Conversation
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
+from cryptography.x509 import DNSName
+from mitmproxy import certs
+
+HOST, PLAIN = "api.anthropic.com", 8000
+BIN = Path(sys.executable).parent
+SIZES = {"100 KB": 100_000, "1 MB": 1_000_000, "4 MB": 4_000_000}
+REQUESTS = 40
+HEADERS = {"content-type": "application/json", "x-api-key": "made-up", "anthropic-version": "2023-06-01"}
+
+
+class Provider(BaseHTTPRequestHandler):
+    protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
+    received = 0
+
+    def do_POST(self):
+        Provider.received = len(self.rfile.read(int(self.headers["content-length"])))
+        usage = {"input_tokens": Provider.received // 3, "output_tokens": 1}
+        message = {"id": "m", "type": "message", "role": "assistant", "content": [], "usage": usage}
+        events = [{"type": "message_start", "message": message}, {"type": "message_stop"}]
+        reply = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events).encode()
+        head = b"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ncontent-length: %d\r\n\r\n"
+        self.wfile.write(head % len(reply) + reply)
+
+    def log_message(self, *_):
+        pass
+
+
+def start_provider(folder):
+    """Returns the root that its certificate chains to."""
+    key, root = certs.create_ca("Benchmark", "Benchmark", 2048)
+    (folder / "root.pem").write_bytes(root.public_bytes(Encoding.PEM))
+    secret = key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
+    (folder / "server.pem").write_bytes(secret + certs.dummy_cert(key, root, HOST, [DNSName(HOST)]).to_pem())
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(folder / "server.pem")
+    plain, secure = (ThreadingHTTPServer(("127.0.0.1", port), Provider) for port in (PLAIN, 443))
+    secure.socket = tls.wrap_socket(secure.socket, server_side=True)
+    for server in (plain, secure):
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+    return folder / "root.pem"
+
+
+class Route:
+    def __init__(self, port, prefix="", tls=False):
+        self.prefix, self.port, self.tls = prefix, port, tls
+        self.connection = None
+
+    def send(self, body):
+        """Milliseconds. A connection that was closed while idle is opened again, untimed."""
+        with suppress(OSError, http.client.HTTPException, AttributeError):
+            return self._timed(body)
+        if self.tls:
+            self.connection = http.client.HTTPSConnection(
+                "127.0.0.1", self.port, context=ssl._create_unverified_context()
+            )
+            if self.port != 443:
+                self.connection.set_tunnel(HOST)
+        else:
+            self.connection = http.client.HTTPConnection("127.0.0.1", self.port)
+        self.connection.connect()
+        return self._timed(body)
+
+    def _timed(self, body):
+        started = time.perf_counter()
+        self.connection.request("POST", f"{self.prefix}/v1/messages", body, HEADERS)
+        reply = self.connection.getresponse()
+        content = reply.read()
+        assert reply.status == 200, content
+        return (time.perf_counter() - started) * 1000
+
+
+def start(stack, command, port, folder, **variables):
+    environment = {"PATH": os.environ["PATH"], "HOME": str(folder), **variables}
+    process = stack.enter_context(
+        subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    )
+    stack.callback(process.kill)
+    for _ in range(1200):
+        with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+            return psutil.Process(process.pid)
+        time.sleep(0.1)
+    raise SystemExit(f"{command[0]} did not start")
+
+
+def waits(routes):
+    print("Median milliseconds added to a request, and the ratio to a bare mitmproxy:")
+    for seed, (label, size) in enumerate(SIZES.items()):
+        for tls in (False, True):
+            talk, times = Conversation(f"{seed}{tls}"), {name: [] for name in routes[tls]}
+            while talk.size < size:
+                talk.step()
+            for _ in range(REQUESTS if size > 100_000 else REQUESTS // 2):
+                talk.step()
+                body = talk.body()
+                for name, route in routes[tls].items():
+                    times[name].append(route.send(body))
+            direct = median(times.pop("direct")[1:])
+            added = {name: median(taken[1:]) - direct for name, taken in times.items()}
+            row = [f"{name} {ms:.1f} ({ms / added['mitmproxy']:.1f}x)" for name, ms in added.items()]
+            print(f"  {label:>6}, {'intercepted' if tls else 'base URL':11}  {'  '.join(row)}")
+
+
+def long_conversation(route, steps):
+    talk, folding, sizes = Conversation("long"), [], []
+    for _ in range(steps):
+        talk.step()
+        taken = route.send(talk.body())
+        if sizes and Provider.received < sizes[-1]:
+            folding.append((talk.steps, taken))
+        sizes.append(Provider.received)
+    early = [taken for step, taken in folding if step <= 500]
+    print(
+        f"A request that folds, in the first 500 steps: {quantiles(early, n=20)[-1]:.0f} ms at the 95th percentile"
+    )
+    print(f"Largest request: {max(sizes[:500]) // 1000} KB in 500 steps, {max(sizes) // 1000} KB in {steps}")
+
+
+def memory(routes, processes):
+    talks = [Conversation(f"memory {number}") for number in range(20)]
+    for _ in range(8):
+        for talk in talks:
+            for _ in range(30):
+                talk.step()
+            for name in processes:
+                routes[name].send(talk.body())
+    sizes = (f"{name} {process.memory_info().rss >> 20} MB" for name, process in processes.items())
+    print(f"Memory after that, and 20 conversations of 240 steps: {', '.join(sizes)}")
+
+
+def main():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--headroom", help="the peer's `headroom` program")
+    parser.add_argument(
+        "--steps", type=int, default=1000, help="of the long conversation; 0 leaves it and the memory out"
+    )
+    options = parser.parse_args()
+    if "BENCHMARK_NAMESPACE" not in os.environ:
+        os.execvpe(
+            "unshare",
+            ["unshare", "-rnm", sys.executable, *sys.argv],
+            os.environ | {"BENCHMARK_NAMESPACE": "1"},
+        )
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        (folder / "hosts").write_text(f"127.0.0.1 localhost {HOST}\n")
+        subprocess.run(["mount", "--bind", folder / "hosts", "/etc/hosts"], check=True)
+        subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+        root, upstream = start_provider(folder), f"http://127.0.0.1:{PLAIN}"
+        modes = ["--mode", f"reverse:{upstream}@8001", "--mode", "regular@8002"]
+        start(stack, [BIN / "mitmdump", "-q", *modes, "--no-http2", "--ssl-insecure"], 8002, folder)
+        processes = {
+            "hctx": start(
+                stack, [BIN / "hctx", "start", "--foreground"], 8787, folder, SSL_CERT_FILE=str(root)
+            )
+        }
+        routes = {
+            False: {
+                "direct": Route(PLAIN),
+                "mitmproxy": Route(8001),
+                "hctx": Route(8787, f"/bili/{upstream}"),
+            },
+            True: {
+                "direct": Route(443, tls=True),
+                "mitmproxy": Route(8002, tls=True),
+                "hctx": Route(8787, tls=True),
+            },
+        }
+        if options.headroom:
+            command = [
+                options.headroom,
+                "proxy",
+                "--port",
+                "8003",
+                "--anthropic-api-url",
+                upstream,
+                "--no-rate-limit",
+            ]
+            processes["headroom"], routes[False]["headroom"] = (
+                start(stack, command, 8003, folder),
+                Route(8003),
+            )
+        waits(routes)
+        if options.steps:
+            long_conversation(routes[False]["hctx"], options.steps)
+            memory(routes[False], processes)
+
+
+if __name__ == "__main__":
+    main()
