@@ -25,6 +25,7 @@ def gather(config: Config) -> dict[str, Any]:
         "home": str(home.home()),
         "profile": config["profile"],
         "compression": config["compression.enabled"],
+        "paused": config["compression.paused"],
         "totals": ledger.totals().as_json(),
         "not_folded_today": ledger.reasons(since=time.time() - _DAY),
     }
@@ -37,7 +38,8 @@ def describe(status: dict[str, Any]) -> Iterator[str]:
         yield f"Proxy     not answering (pid {status['pid']}); try: hctx start --restart"
     else:
         yield "Proxy     not running; start it with: hctx start"
-    yield f"Folding   {status['profile'] if status['compression'] else 'off (compression.enabled is false)'}"
+    folding = "paused; to go on: hctx resume" if status["paused"] else status["profile"]
+    yield f"Folding   {folding if status['compression'] else 'off (compression.enabled is false)'}"
     yield f"Home      {status['home']}"
     yield from describe_totals(status["totals"])
     yield from describe_reasons("Not folded in the last 24 hours:", status["not_folded_today"])

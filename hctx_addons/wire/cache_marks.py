@@ -50,6 +50,17 @@ def place(
         items[index] = dump(message)
 
 
+def moved_to_end(marked: list[Buffer], added: list[Buffer]) -> list[Buffer]:
+    """Both lists, with the first one's last mark on the very last block. Else that would be billed twice."""
+    for at in reversed(range(len(marked))[-_LAST_ITEMS:]):
+        message = load(marked[at]) if _mentions_marks(marked[at]) else {}
+        for block in list(_marked_blocks(message.get("content")))[-1:]:
+            last = load(added[-1])
+            last["content"][-1][_KEY] = block.pop(_KEY)
+            return [*marked[:at], dump(message), *marked[at + 1 :], *added[:-1], dump(last)]
+    return [*marked, *added]
+
+
 def _mentions_marks(encoded: Buffer) -> bool:
     return b'"cache_control"' in bytes(encoded)
 

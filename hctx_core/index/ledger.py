@@ -9,6 +9,7 @@ from peewee import AutoField, BooleanField, Case, FloatField, IntegerField, Text
 from hctx_core.index.database import database, open_index
 from hctx_core.index.tables import Table
 
+_ASKING_WITHIN = 300  # seconds between a request and a tool call that its reply made
 _OBSERVED_FOR = 7 * 86_400  # seconds for which a cache's behaviour counts as known
 HOOK = "hook:"  # starts the name under which a hook records its bytes in `tool_use`
 
@@ -161,6 +162,16 @@ def reasons(since: float = 0, project: str | None = None, session: str | None = 
     query = Request.select(Request.reason, count)
     query = query.where(Request.reason != "", *within(since, project, session))
     return dict(database.execute(query.group_by(Request.reason).order_by(count.desc())))
+
+
+def latest_context(project: str, session: str) -> tuple[int, int]:
+    """The tokens and window of the asker's last request; zeros if we cannot tell which conversation asks."""
+    for wanted in ((0, None, session), (time.time() - _ASKING_WITHIN, project, None)):
+        query = Request.select().where(*within(*wanted), Request.input > 0, Request.conversation != "")
+        rows = list(query.order_by(Request.id.desc()).limit(20))
+        if rows and (wanted[2] or len({row.conversation for row in rows}) == 1):
+            return rows[0].input, rows[0].window
+    return 0, 0
 
 
 def observed_lifetime(host: str, model: str) -> float | None:

@@ -6,6 +6,7 @@ from hctx_core import VERSION, home
 from hctx_core.digest import readable_size
 from hctx_core.index import ledger, tool_use
 from hctx_core.proxy_record import read_record
+from hctx_core.shared_tools import fullness
 from hctx_core.tool_arguments import Arguments
 from hctx_mcp.tool import Reply, Tool
 from hctx_mcp.workspace import Workspace
@@ -30,6 +31,7 @@ def status(_: Arguments, workspace: Workspace) -> Reply:
     folding = f"profile {config['profile']}" if config["compression.enabled"] else "folding is off"
     reasons = ledger.reasons(project=workspace.project)
     rows = [f"hctx {VERSION}, project {workspace.project}", f"The proxy is {_proxy_state()}; {folding}."]
+    rows.insert(0, fullness(*ledger.latest_context(workspace.project, workspace.session)))
     rows.append(_proxy_figures(workspace))
     rows += [f"- {count} not folded: {reason}" for reason, count in reasons.items()]
     rows.append(f"Tools, this session: {_net(tool_use.totals(workspace.project, workspace.session))}")
@@ -69,4 +71,4 @@ def _proxy_state() -> str:
 
 
 CTX_STATS = Tool("ctx_stats", "Bytes kept out of the context, by tool.", Arguments, stats, "reads")
-HC_STATUS = Tool("hc_status", "The proxy's state, folds and estimated saving.", Arguments, status, "reads")
+HC_STATUS = Tool("hc_status", "How full your context is; the proxy's state.", Arguments, status, "reads")

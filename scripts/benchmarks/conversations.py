@@ -14,7 +14,7 @@ MARK = {"cache_control": {"type": "ephemeral"}}
 
 
 class Conversation:
-    """In Anthropic's format. Each message is encoded once, so that building a request costs next to nothing."""
+    """In Anthropic's format. Each message is encoded once, so that building a request costs little."""
 
     def __init__(self, seed):
         self.random, self.steps = random.Random(seed), 0

@@ -1,7 +1,7 @@
 """The time that the proxy adds to a request, beside a bare mitmproxy and, if given, Headroom. Linux only.
 
-It runs in a network namespace of its own, where api.anthropic.com is a provider on loopback that answers at once.
-Each request of a growing conversation goes to every contender in turn, so that all meet the same load.
+It runs in a network namespace of its own, where api.anthropic.com is a provider on loopback that answers
+at once. Each request of a growing conversation goes to every contender in turn, so all meet the same load.
 """
 
 import argparse
@@ -134,9 +134,7 @@ def long_conversation(route, steps):
             folding.append((talk.steps, taken))
         sizes.append(Provider.received)
     early = [taken for step, taken in folding if step <= 500]
-    print(
-        f"A request that folds, in the first 500 steps: {quantiles(early, n=20)[-1]:.0f} ms at the 95th percentile"
-    )
+    print(f"A request that folds, in the first 500 steps: p95 {quantiles(early, n=20)[-1]:.0f} ms")
     print(f"Largest request: {max(sizes[:500]) // 1000} KB in 500 steps, {max(sizes) // 1000} KB in {steps}")
 
 

@@ -6,6 +6,7 @@ import pytest
 from mcp import Client
 
 from hctx_core import home
+from hctx_core.index import ledger
 from hctx_core.index.originals import Holder, store
 from hctx_core.original import Child, Original
 from hctx_core.text import to_bytes
@@ -89,3 +90,16 @@ async def test_other_projects_need_the_users_setting(connect, tmp_path):
         )
     async with connect(config={"memory": {"searchAllProjects": True}}) as agent:
         assert "launch code" in await agent("hc_search", query="tangerine", all_projects=True)
+
+
+async def test_the_model_learns_how_full_its_context_is_only_where_that_is_certain(agent, project):
+    request = {"project": home.project_of(project), "window": 200_000}
+    ledger.record(conversation="a", input=50_000, **request)
+    assert "50,000 of 200,000 tokens (25%)" in await agent("hc_status")
+    ledger.record(conversation="b", input=90_000, **request)
+    assert "size of your context is not known" in await agent("hc_status")
+
+
+async def test_compress_takes_a_summary_and_refuses_an_empty_one(agent):
+    assert (await agent("compress", summary="The parser is done.")).startswith("Noted.")
+    assert "from 1 to 8000 characters" in await agent.fails("compress", summary=" ")

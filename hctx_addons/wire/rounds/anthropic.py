@@ -2,6 +2,7 @@
 
 from collections.abc import Buffer
 
+from hctx_addons.wire import cache_marks
 from hctx_addons.wire.base import parsed_arguments
 from hctx_addons.wire.body import Body, Json, dump, load
 from hctx_addons.wire.rounds.base import Answer, Declaration, Rounds, append_tools, summed
@@ -37,6 +38,10 @@ class AnthropicRounds(Rounds):
     @staticmethod
     def result_items(answers: list[Answer]) -> list[Json]:
         return [{"role": "user", "content": list(map(_result, answers))}]
+
+    @staticmethod
+    def continued(theirs: list[Buffer], ours: list[Json]) -> list[Buffer]:
+        return cache_marks.moved_to_end(theirs, [*map(dump, ours)])
 
     @staticmethod
     def among_results(ours: list[Json], places: list[int], theirs: Buffer) -> list[Buffer]:

@@ -54,6 +54,11 @@ class Rounds(ABC):
     def result_items(answers: list[Answer]) -> list[Json]: ...
 
     @staticmethod
+    def continued(theirs: list[Buffer], ours: list[Json]) -> list[Buffer]:
+        """The client's history, followed by the rounds so far."""
+        return [*theirs, *map(dump, ours)]
+
+    @staticmethod
     def among_results(ours: list[Json], places: list[int], theirs: Buffer) -> list[Buffer]:
         """Our results with the first item of the client's. `places` are our calls' among all calls."""
         return [*map(dump, ours), theirs]
