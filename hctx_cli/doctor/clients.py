@@ -1,6 +1,7 @@
 """Checks of each client's settings."""
 
 import re
+import shlex
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -14,7 +15,7 @@ from hctx_core.editing.tree import leaves
 from hctx_core.hooks.entries import hook_files, is_our_command
 from launchers.installed import is_installed
 from launchers.setup import plugins
-from launchers.setup.changes import Change, Put, Relay, commands_in
+from launchers.setup.changes import Append, Change, Put, Relay, commands_in
 from launchers.setup.journal import Entry, Feature, Journal, read_journal
 from launchers.setup.wanted import opened, wanted_changes
 
@@ -38,6 +39,8 @@ def client_files(client: Client, config: Config) -> Iterator[Finding]:
     if not (features or is_installed(client)):
         return
     faults = [fault for feature in features for fault in _faults(client, feature, journal, config)]
+    if features and "base URL" not in features and any(wanted_changes(client, "base URL", config)):
+        faults.append(warning("its base URLs do not lead to the proxy", f"hctx setup {client.id} --apply"))
     yield from dict.fromkeys(faults)
     if features and not faults:
         yield ok(", ".join(features))
@@ -75,7 +78,8 @@ def _outdated(path: Path, entry: Entry, fix: str) -> Finding:
 
 
 def _missing_programs(change: Change) -> list[str]:
-    words = [str(leaf) for _, leaf in leaves(change.value)] if isinstance(change, Put) else []
+    values = [str(leaf) for _, leaf in leaves(change.value)] if isinstance(change, Put | Append) else []
+    words = [word for value in values for word in (shlex.split(value) if is_our_command(value) else [value])]
     programs = [word for word in words if Path(word).name.startswith("python") and Path(word).is_absolute()]
     return [program for program in programs if not Path(program).exists()]
 

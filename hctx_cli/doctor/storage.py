@@ -14,6 +14,7 @@ from hctx_core.config import Config, load_config
 from hctx_core.digest import readable_size
 from hctx_core.index import ledger
 from hctx_core.index.database import INDEX_ERRORS, database, open_index
+from hctx_core.index.erasure import size_on_disk
 
 _LOW_DISK, _FULL_DISK = 1_000_000_000, 50_000_000
 _DAY = 86_400
@@ -52,11 +53,11 @@ def index(_: Config) -> Iterator[Finding]:
     except (HctxError, *INDEX_ERRORS) as error:
         verdict = str(error)
     if verdict == "ok":
-        yield ok(f"intact, {readable_size(file.stat().st_size)}")
+        yield ok(f"intact, {readable_size(size_on_disk())}")
     else:
         yield problem(
             verdict.replace("\n", " "),
-            f"if it is damaged: hctx stop, then move {file.parent} aside. Clients' histories fill a new index",
+            f"if it is damaged: hctx stop, then move {file.parent} aside. A new index fills itself",
         )
 
 

@@ -27,7 +27,10 @@ def set_up_clients(
         steps.check_offered(client, features)
     if not (clients := clients or [client for client in CLIENTS if not features or is_installed(client)]):
         click.echo("No client was found. `hctx clients` lists those that we know.")
-    _set_up([(client, features) for client in clients], config, dry_run, yes)
+    choices = [
+        (client, features if names else steps.outside_projects(client, features)) for client in clients
+    ]
+    _set_up(choices, config, dry_run, yes)
 
 
 def guided(config: Config, dry_run: bool, yes: bool) -> None:

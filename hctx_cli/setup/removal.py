@@ -48,7 +48,14 @@ def uninstall(purge: bool, dry_run: bool, yes: bool) -> None:
 
 
 def _untrust(dry_run: bool) -> None:
-    for store in stores.trusting(authority.load()):
+    try:
+        trusting = stores.trusting(authority.load())
+    except HctxError:
+        click.echo(
+            'The CA is damaged. If you ever trusted it, delete "HyperContext local CA" from your stores.'
+        )
+        return
+    for store in trusting:
         for command in () if dry_run else store.remove:
             stores.run(command)
         click.echo(f"{'Would remove' if dry_run else 'Removed'} the CA from {store.name}")

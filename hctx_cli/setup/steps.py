@@ -42,6 +42,12 @@ def set_up(
             say(line)
 
 
+def outside_projects(client: Client, features: list[Feature]) -> list[Feature]:
+    """For a client that the user did not name: the working directory may be any folder."""
+    in_project = client.id in DIALECTS and not DIALECTS[client.id].files[0].startswith("~")
+    return [feature for feature in features if not (feature == "hooks" and in_project)]
+
+
 def check_offered(client: Client, features: Collection[Feature]) -> None:
     """For a client that the user named. With --all, each gets what it has."""
     if "hooks" in features and client.id not in DIALECTS:
@@ -56,8 +62,8 @@ def _by_hand(client: Client, config: Config, settings: Path) -> Iterator[str]:
     setup = client.setup
     if file := setup.server_file():
         yield f"For our tools, merge {settings.name} into {file}"
-    for name, key in setup.base_urls:
-        place = f"{'.'.join(key)} in {setup.folder.path() / name}"
+    for name, key in dict(setup.base_urls).items():
+        place = f"each {key[-1]} of your own models in {setup.folder.file(name)}"
         yield f"For folding, put {relay_prefix(config)} in front of {place}"
     if setup.base_urls:
         yield "Then keep the proxy running: hctx service install"

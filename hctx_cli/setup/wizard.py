@@ -5,7 +5,7 @@ import re
 import click
 
 from hctx_cli.setup.listing import EDITIONS
-from hctx_cli.setup.steps import APPLIED
+from hctx_cli.setup.steps import APPLIED, outside_projects
 from hctx_core.clients import CLIENTS, Client
 from hctx_core.hooks.dialects import DIALECTS
 from launchers.installed import is_installed
@@ -21,21 +21,17 @@ def interview(yes: bool) -> list[tuple[Client, list[Feature]]]:
         if lines := [f"{n:>4}  {each.name}" for n, each in enumerate(found, 1) if each.china == china]:
             click.echo("\n".join([edition, *lines]))
     click.echo("Each gets our MCP server in its settings, after a backup. `hctx uninstall` undoes it all.")
+    if relayed := ", ".join(client.name for client in found if client.setup.base_urls):
+        click.echo(f"In {relayed}, your own models will go through the proxy, which will start at login.")
     if not yes:
         found = click.prompt(
             "Set up which? Numbers, all or none", "all", value_proc=lambda typed: _chosen(typed, found)
         )
     question = "Also install hooks, which shrink big output and remember the session?"
-    hooked = [client for client in found if _has_hooks_for_the_user(client)]
-    if hooked and not (yes or click.confirm(question, default=True)):
-        hooked = []
-    hooks: list[Feature] = ["hooks"]
-    return [(client, [*APPLIED, *(hooks if client in hooked else [])]) for client in found]
-
-
-def _has_hooks_for_the_user(client: Client) -> bool:
-    """Others belong to a project, and this may be run from anywhere."""
-    return client.id in DIALECTS and DIALECTS[client.id].files[0].startswith("~")
+    features = list(APPLIED)
+    if any(client.id in DIALECTS for client in found) and (yes or click.confirm(question, default=True)):
+        features.append("hooks")
+    return [(client, outside_projects(client, features)) for client in found]
 
 
 def _chosen(typed: str, found: list[Client]) -> list[Client]:

@@ -80,6 +80,7 @@ CODEX = Client(
             "remove",
             validates=False,
             has_commands=False,
+            server=mcp_servers(),
         ),
         route=EITHER_ROUTE,
         was_run=True,

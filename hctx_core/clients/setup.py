@@ -36,6 +36,7 @@ class Plugin(NamedTuple):
     remove: str = "uninstall"
     validates: bool = True
     has_commands: bool = True  # or else skills
+    server: dict[str, Any] | None = None  # if a plugin spells it otherwise than the settings do
 
 
 class Setup(NamedTuple):

@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import re
 import shutil
 from contextlib import suppress
 from pathlib import Path
@@ -29,7 +30,8 @@ class Document:
         except (LookupError, ValueError):
             raise HctxError(f"{path} is not a text file") from None
         self._bom = _BOM * text.startswith(_BOM)
-        self._newline = "\r\n" if 0 < text.count("\n") == text.count("\r\n") else "\n"
+        line_ends = set(re.findall(r"\r\n?|\n", text))
+        self._newline = line_ends.pop() if len(line_ends) == 1 else "\n"  # mixed ones stay as they are
         self.text = text.removeprefix(_BOM).replace(self._newline, "\n")
         self._read: tuple[str, Any] = ("", None)
 

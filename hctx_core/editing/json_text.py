@@ -67,6 +67,7 @@ def _with_last(text: str, members: list[_Member], closing: int, indent: str | No
     if indent is None:
         return f"{text[: members[-1].end]}, {added}{text[members[-1].end :]}"
     before = text[:closing].rstrip()  # so it goes after the comments that trail the last member
+    before += text[len(before) : closing].partition("\n")[0] * ("\n" in text[len(before) : closing])
     after = text[len(before) :]
     if not members and "\n" not in text[len(before) : closing]:
         after = f"\n{_indent_at(text, closing)}{after}"

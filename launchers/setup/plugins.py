@@ -7,7 +7,6 @@ from pathlib import Path
 
 from hctx_core import SERVER_NAME, VERSION, HctxError, home
 from hctx_core.clients import Client
-from hctx_core.clients.server import mcp_servers
 from hctx_core.clients.setup import Plugin
 from hctx_core.hooks.entries import hook_settings
 from launchers.installed import program_of
@@ -45,7 +44,7 @@ def plugin_files(client: Client, plugin: Plugin) -> dict[Path, bytes]:
     settings = {
         marketplace / (plugin.marketplace_folder or plugin.manifest_folder) / "marketplace.json": listing,
         folder / plugin.manifest_folder / "plugin.json": _ABOUT | {"version": VERSION, "author": _AUTHOR},
-        folder / ".mcp.json": filled_for(client.id, mcp_servers()),
+        folder / ".mcp.json": filled_for(client.id, plugin.server or client.setup.server),
         folder / "hooks" / "hooks.json": hook_settings(client.id),
     }
     texts = {path: json.dumps(content, indent=2) for path, content in settings.items()}

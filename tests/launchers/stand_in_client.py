@@ -11,11 +11,11 @@ from hctx_cli.offline.client import ScriptedClient
 client = None
 
 
-def work(url, steps, wire="chat", model="", headers=None):
+def work(url, steps, wire="chat", model="", headers=None, **conversation):
     """Through whatever proxy and roots the environment names. Answers with a hash of the last body sent."""
     global client
     if client is None:
-        client = ScriptedClient(wire, model)
+        client = ScriptedClient(wire, model, **conversation)
         client.say("Read the notes.")
     for _ in range(steps):
         sent = hashlib.sha256(json.dumps(client.body()).encode()).hexdigest()

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from hctx_cli.offline.provider import Call, Reply
+from hctx_core.clients import CLIENTS
 from launchers import daemon
 from tests.internet import small_internet
 
@@ -19,6 +20,7 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the stand-in cl
 
 PLAIN_CHANNEL = "https://api2-v2.qoder.sh/model"
 SIGNED = {"Authorization": "Bearer COSY.made-up.signature"}
+ROUTED_ONLY = [client for client in CLIENTS if client.recipe and not client.recipe.documents]
 
 
 class Session:
@@ -51,7 +53,13 @@ def internet(tmp_path):
 @pytest.fixture
 def launch(tmp_path, hctx, free_port, internet):
     hctx("config", "set", "compression.port", free_port)
-    for program in ("qoderclicn", "claude", "gemini"):
+    for program in (
+        "qoderclicn",
+        "claude",
+        "gemini",
+        "my-agent",
+        *(each.recipe.programs[0] for each in ROUTED_ONLY),
+    ):
         script = Path(__file__).with_name("stand_in_client.py")
         (tmp_path / program).write_text(f'#!/bin/sh\nexec "{sys.executable}" "{script}" "$@"\n')
         (tmp_path / program).chmod(0o755)
@@ -187,7 +195,35 @@ def test_a_google_login_is_folded_only_if_the_user_opts_in(launch, internet, hct
     assert arrived_unchanged(internet, sent) != opted_in
 
 
+def test_any_command_is_folded_and_served_our_tools(launch, internet, hctx):
+    hctx("config", "set", "models.tiny.window", 100_000)
+    session = launch("--", "my-agent", "--help-me", "a b")
+    assert session.arguments == ["--help-me", "a b"]
+    session.work("https://api.deepseek.com", 50, model="tiny", tools=["Bash"])
+    assert "<episode ctx://" in internet.provider.received[-1].text
+    assert b'"decompress"' in internet.provider.received[-1].raw
+    assert "input tokens instead of" in session.end()
+
+
+def test_each_client_that_gets_only_the_route_is_served_our_tools(launch, internet):
+    (goose := Path.home() / ".config/goose").mkdir(parents=True)
+    (goose / "config.yaml").write_text("GOOSE_PROVIDER: openai\nOPENAI_HOST: https://llm.example.com\n")
+    for client in ROUTED_ONLY:
+        session = launch(client.id)
+        session.work(
+            "$OPENAI_HOST" if client.id == "goose" else "https://api.deepseek.com",
+            1,
+            tools=[] if client.id == "aider" else ["Bash"],
+        )
+        arrived = internet.provider.received[-1]
+        assert b'"decompress"' in arrived.raw, client.id
+        assert (arrived.headers["host"] == "llm.example.com") == (client.id == "goose")
+        session.end()
+
+
 def test_an_unknown_or_missing_client_is_a_clear_error(hctx):
     assert "the nearest is claude-code" in hctx("launch", "claude-cod").stderr
+    assert "has no command to launch. Run: hctx setup zcode" in hctx("launch", "zcode").stderr
+    assert "is not a program on PATH" in hctx("launch", "--", "no-such-agent").stderr
     missing = hctx("launch", "qoder", env=os.environ | {"PATH": ""})
     assert (missing.returncode, "npm install -g @qoder-ai/qodercli" in missing.stderr) == (1, True)

@@ -44,6 +44,7 @@ async def test_the_sandbox_can_be_turned_off(connect):
             "hc_search",
             "compress",
             "hc_status",
+            "hc_doctor",
         ]
         assert "ctx_" not in agent.client.instructions
         assert "There is no tool" in await agent.fails("ctx_execute", language="shell", code="true")
@@ -112,3 +113,9 @@ async def test_http_is_shared_and_needs_the_token(server_process):
                     )
         finally:
             server.terminate()
+
+
+async def test_the_doctor_names_a_fault_with_its_fix(agent, hctx, free_port):
+    hctx("config", "set", "compression.port", free_port)
+    hctx("pause")
+    assert "warning config: folding is paused\n  Fix: hctx resume" in await agent("ctx_doctor")

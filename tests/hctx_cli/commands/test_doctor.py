@@ -43,7 +43,7 @@ def test_faults_in_clients(machine, monkeypatch):
     machine.hctx("start")
     with monkeypatch.context() as earlier:
         earlier.setattr(sys, "executable", str(Path.home() / "gone" / "python"))
-        machine.hctx("setup", "qwen-code", "--apply")
+        machine.hctx("setup", "qwen-code", "--hooks")
     claude = machine.write(
         ".claude/settings.json", '{"enabledPlugins": {"context-mode@x": true, "rtk@x": false}}'
     )
@@ -53,11 +53,15 @@ def test_faults_in_clients(machine, monkeypatch):
     claude.write_text(json.dumps(settings))
     machine.write(".claude.json", "{}")
     machine.install("codex")
+    machine.hctx("setup", "workbuddy-cn", "--apply")
+    machine.write(".workbuddy/models.json", sample("models.json"))
     ledger.record(reason=OUR_FAULT)
 
     found = "\n".join(faults(machine, code=1))
     for sign in (
         "which no longer exists -> hctx setup qwen-code --apply",
+        "which no longer exists -> hctx setup qwen-code --hooks",
+        "workbuddy-cn: its base URLs do not lead to the proxy",
         "has lost our server, or part of it -> hctx setup claude-code --apply",
         "our hooks run twice (Stop)",
         "turn context-mode off there",

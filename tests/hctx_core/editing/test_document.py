@@ -17,6 +17,7 @@ SAMPLES = {
     "one-line.json": '{"servers":{"mine":1},"a":"//"}',
     "comments.jsonc": '// 我的设置\n{\n  "servers": {\n    "mine": 1, // 公司的\n    /* } */\n  },\n}\n',
     "last-comment.jsonc": '{\n  "a": 1 // why\n}\n',
+    "trailing-spaces.json": '{  \n  "a": 1  \n}  \n',
     "loose.json": "{\n  servers: {\n    'mine': 0x10\n  }\n}\n",
     "tables.toml": 'm = "配置"\n\n[servers.mine]\na = 1\n\n# 公司网关\n[other]\nb = [\n  ["c"]\n]\n',
     "no-section.toml": 'model = "x" # why\n',
@@ -28,6 +29,7 @@ SAMPLES = {
 SAVED_AS = {
     "plain": lambda text: text.encode(),
     "bom-crlf": lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+    "cr": lambda text: text.replace("\n", "\r").encode(),
     "gbk": lambda text: text.encode("gbk"),
     "utf-16": lambda text: text.encode("utf-16"),
 }

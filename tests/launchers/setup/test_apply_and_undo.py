@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from hctx_core.clients import CLIENTS
+from hctx_core.clients import CLIENTS, find_client
 from hctx_core.hooks.dialects import DIALECTS
 from hctx_core.hooks.entries import hook_files
+from launchers.setup.journal import read_journal
 from launchers.setup.wanted import opened
 from tests.machine import sample
 
@@ -225,3 +226,11 @@ def test_what_cannot_be_done_is_said(machine, arguments, message):
     before = machine.users_files()
     assert message in machine.hctx("setup", *arguments, code=1)
     assert machine.users_files() == before
+
+
+def test_all_means_the_installed_clients_and_leaves_the_working_directory_alone(machine):
+    machine.install("qwen")
+    machine.write(find_client("vscode-copilot").setup.folder.file("settings.json"), "{}")
+    machine.hctx("setup", "--all", "--hooks")
+    assert read_journal().clients() == ["qwen-code", "vscode-copilot"]
+    assert (read_journal().clients("hooks"), list(Path.cwd().iterdir())) == (["qwen-code"], [])
