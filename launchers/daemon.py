@@ -11,13 +11,10 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import psutil
-from filelock import FileLock
 
-from ca import authority
 from hctx_core import HctxError, home
 from hctx_core.config import Config
 from hctx_core.proxy_record import OWN_ROUTES, TOKEN_HEADER, ProxyRecord, chosen_token, read_record
-from launchers.client_settings import own_hosts
 
 _START_SECONDS = 60
 _ANSWER_SECONDS = 5
@@ -74,6 +71,8 @@ def find_proxy() -> Proxy | None:
 
 def start(config: Config) -> tuple[Proxy, bool]:
     """The healthy proxy, and whether this call started it."""
+    from filelock import FileLock  # like the CA below, slow to import and not needed for a status
+
     with FileLock(home.private_folder(home.state_folder()) / "start.lock", mode=0o600):
         if (proxy := find_proxy()) and _wait_until_healthy(proxy.is_alive):
             return proxy, False
@@ -132,6 +131,9 @@ def stop(proxy: Proxy, on_waiting: Callable[[int], None]) -> None:
 
 def prepare(config: Config) -> None:
     """What must hold before a proxy starts. The CA is made here, where the clients' own hosts are known."""
+    from ca import authority
+    from launchers.client_settings import own_hosts
+
     check_can_listen(config)
     if not authority.load():
         authority.ensure(own_hosts(config))
