@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from typing import Literal
 
 from mitmproxy import http
 
@@ -16,6 +17,7 @@ from hctx_core.clients import CLIENTS, Client, find_client, folds_subscription
 from hctx_core.clients.hosts import is_within
 from hctx_core.config import Config
 from hctx_core.hooks import notes
+from hctx_core.hooks.dialects import DIALECTS
 
 SIGNED = "the request is signed over its body"
 FROM_A_PAGE = "the request came from a web page"
@@ -69,7 +71,7 @@ class Callers:
             )
             caller = replace(caller, client=client_id, project=launch.project, session=session)
             registered.sessions.add(session)
-        flow.metadata[_CALLER] = caller
+        flow.metadata[_CALLER] = replace(caller, shrinks=_left_by_hooks(caller, self._config()))
 
     def request(self, flow: http.HTTPFlow) -> None:
         """A launched client that defers our tools names our server instead, but only once it is connected."""
@@ -84,6 +86,15 @@ class Callers:
                 flow.metadata[_CALLER] = replace(
                     caller_of(flow), deferred_tool=tool, deferred_via=client.tool_search
                 )
+
+
+def _left_by_hooks(caller: Caller, config: Config) -> Literal["", "failures", "all"]:
+    """Shrinking belongs to the hooks, so it is on only in a session that they have seen."""
+    dialect = DIALECTS.get(caller.client)
+    is_wanted = config["sandbox.enabled"] and config["sandbox.routing"] != "advisory"
+    if not (dialect and is_wanted and notes.read("folder", caller.session)):
+        return ""
+    return "failures" if dialect.replaces else "all"
 
 
 def _was_given_our_server(flow: http.HTTPFlow) -> bool:

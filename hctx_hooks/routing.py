@@ -1,5 +1,6 @@
 """Keeping big output out of the context: by a digest, by a hint, or by sending the call elsewhere."""
 
+import os
 import time
 
 from hctx_core import home, tool_calls
@@ -47,6 +48,8 @@ def after_big_output(event: Event, routing: str) -> Answer:
     if is_persisted or not may_shrink(tool, event.arguments, output) or not _can_decompress(event):
         return Answer()
     if routing == "advisory" or not _can_replace(event):
+        if routing != "advisory" and _proxy_shrinks_it(event):
+            return Answer()
         return _hint(event, len(to_bytes(output)), _MOST_HINTS[routing])
     if _is_repeat(event):
         return Answer()
@@ -92,6 +95,11 @@ def _can_replace(event: Event) -> bool:
         return False
     # A failure must still read as one, and only an exit code can say that in the text.
     return event.outcome != "failed" or bool(event.exit_code)
+
+
+def _proxy_shrinks_it(event: Event) -> bool:
+    # Codex's newer models run commands inside scripts, whose output may be anything and stays whole.
+    return notes.LAUNCH_VARIABLE in os.environ and event.client != "codex"
 
 
 def _in_place(event: Event, text: str) -> object:

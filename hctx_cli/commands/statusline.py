@@ -1,3 +1,5 @@
+import sys
+
 import click
 
 
@@ -13,6 +15,6 @@ def command(style: str | None) -> None:
     """
     from hctx_hooks.statusline.line import status_line
 
-    given = click.get_binary_stream("stdin")
+    given = sys.stdin.buffer
     line = status_line(b"" if given.isatty() else given.read(), style)
     click.echo(line.encode())  # the client reads UTF-8, whatever the console's encoding
