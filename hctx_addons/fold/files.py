@@ -35,7 +35,7 @@ class Piece(NamedTuple):
     lines: list[str]
     origin: Origin
     near_edit: bool
-    names: frozenset[str]
+    names: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,7 @@ class Excerpt:
     def __getitem__(self, span: slice) -> "Excerpt":
         return Excerpt(self.lines[span], self.origins[span])
 
-    @cached_property
+    @property
     def text(self) -> str:
         return "\n".join(self.lines)
 
@@ -61,7 +61,7 @@ class Excerpt:
                 last = min(end, first + PIECE_LINES)
                 around = self.origins[max(0, first - _NEAR_LINES) : last + _NEAR_LINES]
                 lines, near_edit = self.lines[first:last], any(written for _, written in set(around))
-                pieces.append(Piece(first, lines, origin, near_edit, frozenset(names_in("\n".join(lines)))))
+                pieces.append(Piece(first, lines, origin, near_edit, names_in("\n".join(lines))))
             start = end
         return pieces
 
@@ -74,7 +74,7 @@ class KnownFile:
 
     @cached_property
     def size(self) -> int:
-        return sum(len(excerpt.text) for excerpt in self.excerpts)
+        return sum(sum(map(len, excerpt.lines)) for excerpt in self.excerpts)
 
     @cached_property
     def names(self) -> frozenset[str]:

@@ -46,7 +46,7 @@ _WELL_KNOWN = {
     ),
     *("encodeURIComponent", "decodeURIComponent", "localeCompare", "addEventListener", "node_modules"),
 }
-_REMEMBERED = 20_000  # texts
+_REMEMBERED = 12_000  # texts
 _SCANNED = 200_000  # characters of one text
 
 

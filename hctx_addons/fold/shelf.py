@@ -19,7 +19,7 @@ LOOK_BACK = 300  # steps after which an untouched file is forgotten
 CUE_STEPS = 4
 FAR = 10  # steps; an edit that quotes older text than this would have needed the working set
 _OUTPUT_CUE = 3000  # characters
-_REMEMBERED = 64
+_REMEMBERED = 24  # conversations
 
 
 class Cue(NamedTuple):
@@ -110,6 +110,7 @@ class Shelves:
         for number in range(known or first, history.length):
             shelf = shelf.after(history.step(number), with_cue=number >= history.length - CUE_STEPS)
         with self._lock:
+            self._known.pop(key(known or 0), None)
             self._known[key(history.length)] = shelf
             if len(self._known) > _REMEMBERED:
                 self._known.popitem(last=False)

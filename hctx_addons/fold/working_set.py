@@ -70,11 +70,13 @@ def _candidates(shelf: Shelf, cut: int, length: int, least: float, cued_only: bo
         for path in hits
         if hits[path]
         for piece in _pieces(shelf.files[path])
-        for name in piece.names & cued
+        for name in cued.intersection(piece.names)
     )
 
     def pull(piece: Piece, names: frozenset[str], strength: float) -> float:
-        return float((1 + 3 * sum(spread[name] ** -0.5 for name in piece.names & names)) ** strength)
+        return float(
+            (1 + 3 * sum(spread[name] ** -0.5 for name in names.intersection(piece.names))) ** strength
+        )
 
     for path, file in shelf.files.items():
         in_play = path.rpartition("/")[2] in words
