@@ -5,6 +5,8 @@ import re
 _SAMPLE_BYTES = 8192
 _UTF_16 = re.compile(rb"\A\xff\xfe|\A\xfe\xff|\0[\n-~]\0[\n-~]|[\n-~]\0[\n-~]\0")
 _NOT_ASCII = re.compile(rb"[\x80-\xff]")
+# Two Chinese characters in a row, or one that is no part of a word. Western text hardly ever has such bytes.
+_CHINESE = re.compile(rb"[\x81-\xfe]{4}|(?<![A-Za-z\x80-\xff])[\xa1-\xf7][\xa1-\xfe](?![A-Za-z\x80-\xff])")
 _NOT_IN_TEXT = bytes([*range(1, 7), *range(14, 27), *range(28, 32)])
 
 
@@ -45,6 +47,9 @@ def encoding_of(content: bytes) -> str | None:
     if len(sample) > _SAMPLE_BYTES:  # no byte below "0" is part of a wider character
         sample = sample.rstrip(bytes(range(ord("0"), 256))) or sample
     lead = content[max(first.start() - 200, 0) : first.start()]
+    # A few Chinese words among much code are too few for statistics.
+    if _CHINESE.search(lead + sample) and "\ufffd" not in sample.decode("gb18030", errors="replace")[:-1]:
+        return "gb18030"
     return _likeliest(lead + sample, ["gb18030", "cp1252"]) or "utf_8_sig"
 
 

@@ -17,8 +17,19 @@ def test_chinese_as_it_is_saved(text, encoding):
     assert decode_foreign(text.encode(encoding)) == text
 
 
-def test_western_windows_text():
-    assert decode_foreign("Größe: 5 µm, naïve\n".encode("cp1252")) == "Größe: 5 µm, naïve\n"
+@pytest.mark.parametrize("words", ["好", "配置", "# 超时", "用户id", "'是'", "路径：C", "喆喆"])
+def test_a_little_gbk_among_much_code(words):
+    code = "def total(items):\n    return sum(item.price for item in items)\n" * 30
+    text = f"{code}x = 1  {words}\n{code}"
+    assert decode_foreign(text.encode("gbk")) == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Größe: 5 µm, naïve\n", "Die Größe der Straße\n", "Il a créé un fichier à côté.\n"],
+)
+def test_western_windows_text(text):
+    assert decode_foreign(text.encode("cp1252")) == text
 
 
 def test_binary_data_is_not_text():
