@@ -1,6 +1,7 @@
 """The index work that no request waits for: the ledger, heads, the search index and retention."""
 
 import logging
+import re
 import threading
 import time
 from collections import deque
@@ -8,15 +9,16 @@ from collections.abc import Callable
 from typing import Any
 
 from hctx_addons.rewrite.rewriter import Rewriter
-from hctx_core import search
+from hctx_core import HctxError, search
 from hctx_core.config import Config
-from hctx_core.index import ledger, retention
-from hctx_core.index.database import database, set_aside_if_damaged
+from hctx_core.index import ledger, originals, retention
+from hctx_core.index.database import INDEX_ERRORS, database, set_aside_if_damaged
 
 logger = logging.getLogger(__name__)
 
 _GATHER_SECONDS = 0.2  # a busy agent's requests share a transaction
-_EXPIRE_EVERY = 3600
+_RENEW_EVERY = retention.PASS_EVERY // 2
+_REF = re.compile(rb"ctx://[0-9a-z]{12}")
 _MOST_UNSAVED = 10_000
 
 
@@ -24,6 +26,8 @@ class Upkeep:
     def __init__(self, config: Callable[[], Config], rewriter: Rewriter) -> None:
         self._config, self._rewriter = config, rewriter
         self._rows: deque[dict[str, Any]] = deque()
+        self._in_use: deque[str] = deque()
+        self._renewed: tuple[int, set[str]] = 0, set()  # a period, and the conversations seen in it
         self._wanted, self._stopping, self._saving = threading.Event(), threading.Event(), threading.Lock()
         self._thread = threading.Thread(target=self._work, name="upkeep", daemon=True)
 
@@ -40,37 +44,57 @@ class Upkeep:
             self._rows.append(row | {"time": time.time()})
         self._wanted.set()
 
+    def renew(self, conversation: str, content: bytes) -> None:
+        """A history also holds references that no fold made: those of our tools and hooks."""
+        if self._renewed[0] != _period():
+            self._renewed = _period(), set()
+        if conversation not in self._renewed[1]:
+            self._renewed[1].add(conversation)
+            self._in_use.extend(map(bytes.decode, set(_REF.findall(content))))
+
     def save(self) -> None:
         """Write what is waiting. What cannot be written now waits for the next time."""
         with self._saving:
             _attempt(self._save)
 
     def _save(self) -> None:
-        rows = self._rows.copy()
+        rows, refs = self._rows.copy(), self._in_use.copy()
         self._rewriter.flush()
         with database.atomic("IMMEDIATE"):
             for row in rows:
-                ledger.record(**row)
+                try:
+                    ledger.record(**row)
+                except (ValueError, OverflowError):  # it would hold up all later rows for good
+                    logger.exception("A request is left out of the ledger")
+            for ref in refs:
+                originals.touch(ref)
         for _ in rows:
             self._rows.popleft()
+        for _ in refs:
+            self._in_use.popleft()
 
     def _work(self) -> None:
-        expired_at = time.monotonic()
+        period = _period()
         while not self._stopping.wait(_GATHER_SECONDS):
             self._wanted.clear()
             self.save()
             _attempt(search.catch_up)
-            # Not at start: a conversation resumed after a long break is in use again by then.
-            if time.monotonic() - expired_at >= _EXPIRE_EVERY:
-                expired_at = time.monotonic()
+            if period != _period():
+                period = _period()
                 _attempt(self._rewriter.splices.keep_used)
-                _attempt(lambda: retention.expire(self._config()["memory.retentionDays"]))
-            self._wanted.wait(_EXPIRE_EVERY)
+            _attempt(lambda: retention.run_if_due(self._config()))
+            self._wanted.wait(_RENEW_EVERY)
+
+
+def _period() -> int:
+    return int(time.time() // _RENEW_EVERY)
 
 
 def _attempt(job: Callable[[], object]) -> None:
     try:
         job()
-    except Exception as error:
+    except (*INDEX_ERRORS, HctxError, OSError) as error:
         set_aside_if_damaged(error)
-        logger.error("The index could not be kept up: %r", error)
+        logger.error("The index could not be kept up: %s", error)
+    except Exception:  # its message may quote a conversation
+        logger.exception("The index could not be kept up")

@@ -1,8 +1,9 @@
 """The MCP server: lists the tools, and turns their answers and failures into results."""
 
 import inspect
+import threading
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Any, cast
 
 import anyio
@@ -12,7 +13,8 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from hctx_core import SERVER_NAME, VERSION, HctxError
-from hctx_core.index.database import INDEX_ERRORS
+from hctx_core.index import retention
+from hctx_core.index.database import INDEX_ERRORS, set_aside_if_damaged
 from hctx_mcp.attendance import attending, in_session_of
 from hctx_mcp.paging import fitted
 from hctx_mcp.tool import Reply, Tool, text_content
@@ -42,6 +44,7 @@ def build_server(workspace: Workspace) -> Server[Any]:
         except (HctxError, OSError, ValueError) as error:
             content, failed, taken = [text_content(str(error)[:_LONGEST_ERROR])], True, 0
         except INDEX_ERRORS as error:
+            set_aside_if_damaged(error)
             content, failed, taken = [text_content(f"The index cannot be used: {error}")], True, 0
         if call.name in tools:
             returned = sum(len(part.text.encode()) for part in content if part.type == "text")
@@ -50,6 +53,7 @@ def build_server(workspace: Workspace) -> Server[Any]:
 
     @asynccontextmanager
     async def lifespan(_: Server[Any]) -> AsyncIterator[None]:
+        threading.Thread(target=_expire, args=(workspace,), daemon=True).start()
         try:
             yield
         finally:
@@ -64,6 +68,12 @@ def build_server(workspace: Workspace) -> Server[Any]:
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
+
+
+def _expire(workspace: Workspace) -> None:
+    """Some users never run the proxy. What fails now is tried again at the next start."""
+    with suppress(HctxError, OSError, *INDEX_ERRORS):
+        retention.run_if_due(workspace.config)
 
 
 async def _run(tool: Tool[Any], given: dict[str, Any], workspace: Workspace) -> Reply:
