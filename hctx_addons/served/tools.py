@@ -13,7 +13,7 @@ from hctx_addons.fold.state import Fold, summary_original
 from hctx_addons.wire.rounds.base import Answer, Declaration
 from hctx_core import SERVER_NAME, HctxError, shared_tools
 from hctx_core.index import originals
-from hctx_core.index.database import INDEX_ERRORS
+from hctx_core.index.database import INDEX_ERRORS, set_aside_if_damaged
 from hctx_core.paging import page_of
 from hctx_core.recall import Media, Text
 from hctx_core.search import Scope, describe_hits, search
@@ -112,6 +112,7 @@ def answer(call: Part, asker: Situation) -> Answer:
     except HctxError as error:
         return Answer(call, str(error)[:2000], failed=True)
     except INDEX_ERRORS as error:
+        set_aside_if_damaged(error)
         return Answer(call, f"The index cannot be used: {error}", failed=True)
     except Exception:
         logger.exception("A tool of ours failed")

@@ -9,7 +9,7 @@ import sqlite3
 import sys
 import threading
 import time
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, closing, suppress
 from pathlib import Path
 
 from peewee import DatabaseError, OperationalError, SqliteDatabase
@@ -21,7 +21,32 @@ BUSY_SECONDS: float = 10  # a hook lowers it before it opens the index
 _DAMAGE = "file is not a database|disk image is malformed|malformed database schema"
 INDEX_ERRORS = (DatabaseError, sqlite3.Error)  # peewee does not wrap what a cursor raises later
 
-database = SqliteDatabase(None)
+_BRIEF_WAIT_MS, _LOCK_MEMORY_SECONDS = 100, 600
+_MOVES_OPEN_FILES = sys.platform != "win32"
+
+
+class _Index(SqliteDatabase):
+    """Once it has waited for the lock in vain, it waits only briefly until it gets the lock again."""
+
+    _brief_until = 0.0
+
+    def begin(self, lock_type: str | None = None) -> None:
+        if brief := time.monotonic() < self._brief_until:
+            self.pragma("busy_timeout", _BRIEF_WAIT_MS)
+        try:
+            super().begin(lock_type)
+        except OperationalError as error:
+            if "locked" in str(error):
+                self._brief_until = time.monotonic() + _LOCK_MEMORY_SECONDS
+            raise
+        else:
+            self._brief_until = 0.0
+        finally:
+            if brief:
+                self.pragma("busy_timeout", int(self.timeout * 1000))
+
+
+database = _Index(None)
 _opening = threading.Lock()
 _this_thread = threading.local()
 _opened: tuple[str, int] | None = None
@@ -69,15 +94,38 @@ def set_aside_if_damaged(error: BaseException) -> bool:
             return True  # another process has done it
         aside = f"{path.stem}-damaged-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}{path.suffix}"
         try:
-            with suppress(FileNotFoundError):
-                Path(f"{path}-wal").rename(path.with_name(f"{aside}-wal"))
-            if sys.platform == "win32":  # which moves no open file
-                database.close()
-            path.rename(path.with_name(aside))
-        except OSError:
+            (_move if _MOVES_OPEN_FILES else _copy_and_empty)(path, path.with_name(aside))
+        except (OSError, *INDEX_ERRORS):
             return False
     logging.getLogger(__name__).error("The index is damaged (%s), and was set aside as %s", error, aside)
     return True
+
+
+def _move(path: Path, aside: Path) -> None:
+    with suppress(FileNotFoundError):
+        Path(f"{path}-wal").rename(f"{aside}-wal")
+    path.rename(aside)
+
+
+def _copy_and_empty(path: Path, aside: Path) -> None:
+    """SQLite can empty a file however damaged it is, and every process that has it open follows."""
+    import shutil  # seldom needed
+
+    database.close()
+    with closing(sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None)) as connection:
+        copies = {path: aside, Path(f"{path}-wal"): Path(f"{aside}-wal")}
+        try:
+            for file in filter(Path.exists, copies):
+                shutil.copy(file, copies[file])
+            with suppress(sqlite3.DatabaseError):  # having read the schema, it keeps the file in WAL mode
+                connection.execute("SELECT 1 FROM sqlite_master").fetchall()
+            connection.setconfig(sqlite3.SQLITE_DBCONFIG_RESET_DATABASE, True)
+            connection.execute("VACUUM")
+        except (OSError, sqlite3.Error):  # or every further attempt would leave another copy
+            for copy in copies.values():
+                copy.unlink(missing_ok=True)
+            raise
+    _migrate()
 
 
 def _identity(path: Path) -> tuple[str, int] | None:

@@ -6,6 +6,8 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
+from peewee import DatabaseError
+
 from hctx_core import HctxError
 from hctx_core.index.database import database, open_index
 from hctx_core.index.tables import Block, Holding, Link, OriginalRow
@@ -24,6 +26,9 @@ type Label = Literal[
     "sandbox/unlisted",  # not searched, but purged with the rest: an old version of a file, a long answer
 ]
 UNLISTED: Label = "sandbox/unlisted"
+
+# SQLite does not notice a flipped bit in a value.
+_WITH_CHECKSUM: dict[int, int] = {zstd.CompressionParameter.checksum_flag: 1}
 
 # Plain SQL where a fold runs it once for each original: building a query costs more than running it.
 _TOUCH = "UPDATE original SET last_used = ? WHERE ref = ?"
@@ -67,7 +72,8 @@ def _add(original: Original, title: str, now: float) -> int:
     fields = (original.ref, original.checksum, original.kind, title, original.media_type, size, now)
     row_id = int(database.execute_sql(_ADD, fields).lastrowid)
     for number, block in enumerate(original.blocks()):
-        database.execute_sql(_ADD_BLOCK, (row_id, number, block.count(b"\n"), zstd.compress(block)))
+        packed = zstd.compress(block, options=_WITH_CHECKSUM)
+        database.execute_sql(_ADD_BLOCK, (row_id, number, block.count(b"\n"), packed))
     for position, child in enumerate(original.children):
         database.execute_sql(_ADD_LINK, (row_id, position, *child))
     return row_id
@@ -97,7 +103,10 @@ def refs_under(refs: list[str]) -> list[str]:
 def blocks(original_id: int, first: int = 0, last: int = sys.maxsize) -> Iterator[bytes]:
     query = "SELECT data FROM block WHERE original_id = ? AND number BETWEEN ? AND ? ORDER BY number"
     for (data,) in database.execute_sql(query, (original_id, first, last)):
-        yield zstd.decompress(data)
+        try:
+            yield zstd.decompress(data)
+        except zstd.ZstdError:
+            raise DatabaseError("database disk image is malformed: a stored text fails its check") from None
 
 
 def read(original_id: int, start: int = 0, end: int = sys.maxsize) -> bytes:
@@ -124,7 +133,8 @@ def children(original_id: int) -> list[Child]:
 
 def touch(ref: str) -> None:
     """Retention counts from now, for this original and everything under it."""
-    database.execute_sql(_TOUCH, (time.time(), ref))
+    with database.atomic("IMMEDIATE"):
+        database.execute_sql(_TOUCH, (time.time(), ref))
 
 
 def refs_held_by(project: str) -> list[str]:

@@ -1,11 +1,15 @@
+import random
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing, suppress
 
 import pytest
+from peewee import OperationalError
 
-from hctx_core import HctxError
+from hctx_core import HctxError, home
 from hctx_core.index import originals
-from hctx_core.index.database import database, open_index
+from hctx_core.index.database import INDEX_ERRORS, database, open_index, set_aside_if_damaged
 from hctx_core.index.heads import HeadRow
 from hctx_core.index.ledger import Request
 from hctx_core.index.originals import Holder
@@ -67,3 +71,47 @@ def test_a_reference_never_stands_for_two_contents():
     vars(second)["ref"] = first.ref
     with pytest.raises(HctxError, match="share the reference"):
         originals.store([first, second], None)
+
+
+def test_a_lock_that_was_waited_for_in_vain_is_not_waited_for_again():
+    open_index()
+    database.timeout, waits = 0.2, []
+    database.connection().set_trace_callback(lambda sql: "busy_timeout" in sql and waits.append(sql))
+    with closing(sqlite3.connect(home.index_file(), isolation_level=None)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        for expected in ([], ["PRAGMA busy_timeout = 100", "PRAGMA busy_timeout = 200"]):
+            with pytest.raises(OperationalError, match="locked"):
+                originals.store([Original(b"first")], None)
+            assert waits == expected
+    originals.store([Original(b"first")], None)
+    waits.clear()
+    originals.store([Original(b"second")], None)
+    assert waits == []
+
+
+@pytest.mark.parametrize("moves_open_files", [sys.platform != "win32", False], ids=["here", "as on Windows"])
+@pytest.mark.parametrize("damage", ["header", "tables", "one bit of a text"])
+def test_a_damaged_index_is_kept_and_replaced_while_others_have_it_open(
+    damage, moves_open_files, monkeypatch
+):
+    monkeypatch.setattr("hctx_core.index.database._MOVES_OPEN_FILES", moves_open_files)
+    original, path = Original(random.Random(1).randbytes(2000)), home.index_file()
+    originals.store([original], None)
+    database.close()
+    content = bytearray(path.read_bytes())
+    start, size = {"header": (0, 100), "tables": (4096, len(content) - 4096)}.get(
+        damage, (content.find(original.content[1000:1016]), 1)
+    )
+    content[start : start + size] = bytes(byte ^ 0x40 for byte in content[start : start + size])
+    path.write_bytes(content)
+
+    with closing(sqlite3.connect(path)) as other:
+        with suppress(sqlite3.DatabaseError):
+            other.execute("SELECT * FROM sqlite_master").fetchall()
+        with pytest.raises(INDEX_ERRORS) as failure:
+            originals.read(originals.find(original.ref).id)
+        assert set_aside_if_damaged(failure.value)
+        originals.store([original], None)
+        assert originals.read(originals.find(original.ref).id) == original.content
+        assert (database.pragma("journal_mode"), database.pragma("integrity_check")) == ("wal", "ok")
+    assert [aside.read_bytes() for aside in path.parent.glob("index-damaged-*.sqlite")] == [content]
