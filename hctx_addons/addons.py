@@ -9,6 +9,7 @@ from hctx_addons.caller import Callers
 from hctx_addons.chaining import Chaining
 from hctx_addons.control import Control
 from hctx_addons.dashboard.addon import Dashboard
+from hctx_addons.destinations import Destinations
 from hctx_addons.folding import Folding
 from hctx_addons.guard import Guard
 from hctx_addons.interception import Interception
@@ -42,6 +43,7 @@ def all_addons(config: Callable[[], Config], record: ProxyRecord) -> list[object
         Control(record, upkeep, launches),
         interception,
         BaseUrl(),
+        Destinations(),
         Callers(config),
         Transports(config),
         Chaining(config, launches, record.url),
