@@ -12,6 +12,7 @@ else:
     from backports import zstd
 
 MOST_BYTES = 128 * 2**20  # four times what any provider takes
+TOO_LARGE = f"the body is larger than {MOST_BYTES >> 20} MB"
 
 
 class Decoder:
@@ -40,7 +41,7 @@ class Decoder:
             raise ValueError("the body does not match its content encoding") from None
         self._left -= len(plain)
         if self._left < 0:
-            raise ValueError(f"the body is larger than {MOST_BYTES >> 20} MB")
+            raise ValueError(TOO_LARGE)
         return plain
 
     def _frames(self, chunk: bytes, most: int) -> bytes:

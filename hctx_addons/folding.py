@@ -16,7 +16,7 @@ from hctx_addons.passage import Passage
 from hctx_addons.rewrite import accounting
 from hctx_addons.rewrite.outgoing import Outgoing
 from hctx_addons.rewrite.request import ModelRequest
-from hctx_addons.rewrite.rewriter import UNKNOWN_FORMAT, Rewriter
+from hctx_addons.rewrite.rewriter import OUR_FAULT, UNKNOWN_FORMAT, Rewriter
 from hctx_addons.streams import Sequel
 from hctx_addons.upkeep import Upkeep
 from hctx_addons.wire import endpoint_at
@@ -40,15 +40,17 @@ class Folding:
 
     async def request(self, flow: http.HTTPFlow) -> None:
         request = flow.request
-        if flow.response or request.stream or request.method != "POST":
+        if flow.response or request.method != "POST":
             return
         origin, caller = f"{request.scheme}://{request.host}", caller_of(flow)
         endpoint = endpoint_at(request.path, wire_hint(flow))
-        if endpoint is None and _HOUSEKEEPING.search(request.path.partition("?")[0]):
+        if endpoint is None and (request.stream or _HOUSEKEEPING.search(request.path.partition("?")[0])):
             return
         try:
             if endpoint is None:
                 raise ValueError(UNKNOWN_FORMAT)
+            if request.stream:  # it has gone upstream already, unread
+                raise ValueError(bodies.TOO_LARGE)
             content = bodies.decoded(request.raw_content or b"", request.headers.get("content-encoding", ""))
         except ValueError as error:
             self._upkeep.record(accounting.bare_row(caller, origin, caller.untouched or str(error)))
@@ -78,8 +80,12 @@ class Folding:
         if sequel.ask_again:
             return
         self._settle(passage)
-        if passage.joined:
-            await asyncio.to_thread(self._go_on, passage, sequel)
+        try:
+            if passage.joined:
+                await asyncio.to_thread(self._go_on, passage, sequel)
+        except Exception:
+            logger.exception("A reply could not be carried on")
+            passage.give_up(sequel)
 
     def _go_on(self, passage: Passage, sequel: Sequel) -> None:
         """After a reply that could call our tools: ask again with their answers, or finish it."""
@@ -102,6 +108,7 @@ class Folding:
                 sequel.more += joined.close_stream()
             else:
                 reply.content = joined.whole()
+            passage.joined = None  # the reply is complete, whatever happens now
             request, client_end = passage.first.request, passage.first.client_end
             if client_end and (splice := joined.splice(passage.answer)):
                 self._rewriter.splices.add(client_end, *splice, request.project, request.caller.session)
@@ -119,7 +126,13 @@ class Folding:
         if passage.settled or outgoing.request.purpose == "count":
             return
         passage.settled, status = True, reply.status_code if reply else 0
-        row = accounting.settle(outgoing, passage.usage() if 0 < status < 300 else None)
+        try:
+            row = accounting.settle(outgoing, passage.usage() if 0 < status < 300 else None)
+        except Exception:
+            logger.exception("A request could not be accounted for")
+            row = accounting.bare_row(outgoing.request.caller, outgoing.request.origin, OUR_FAULT)
+        known = outgoing.head or outgoing.before
+        self._upkeep.renew(known.conversation if known else row["session"], outgoing.request.content)
         if 0 < status < 300:
             self._rewriter.note(outgoing)
         self._upkeep.record(row | {"status": status})

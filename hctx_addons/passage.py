@@ -11,12 +11,14 @@ from hctx_addons import bodies
 from hctx_addons.fold.shape import Part
 from hctx_addons.rewrite.outgoing import Outgoing
 from hctx_addons.rewrite.request import ModelRequest
+from hctx_addons.rewrite.rewriter import OUR_FAULT
 from hctx_addons.served import tools
 from hctx_addons.served.reply import JoinedReply
-from hctx_addons.wire.body import dump
+from hctx_addons.streams import Sequel
 from hctx_addons.wire.replies import usage_in
 from hctx_addons.wire.rounds import ROUNDS
 from hctx_addons.wire.rounds.base import Answer
+from hctx_addons.wire.view import Form
 from hctx_core.usage import Usage
 
 logger = logging.getLogger(__name__)
@@ -62,6 +64,19 @@ class Passage:
             self.outgoing.form = self.outgoing.content = None
         self._apply()
         return True
+
+    def give_up(self, sequel: Sequel) -> None:
+        """After a fault of ours in a reply that calls our tools, which the client could not answer."""
+        joined, self.joined = self.joined, None
+        if not (joined and joined.is_ours):
+            return
+        if self.stream_begun:  # what was sent cannot be taken back; clients ask again after an error
+            sequel.more += joined.fail_stream(500, f"HyperContext: {OUR_FAULT}".encode())
+            return
+        first = self.first
+        self.first = replace(first, reason=OUR_FAULT, form=Form(), content=None, head=None, new_fold=False)
+        self.send(self.first)
+        sequel.ask_again = True
 
     def expect(self, reply: http.Response) -> None:
         """The reply's headers have come: stream it, unless we may have to act on it whole."""
@@ -141,7 +156,9 @@ class Passage:
         body = request.wire.body(request.content)
         if self.joined.must_answer:
             ROUNDS[request.wire.name].forbid_calls(body.fields)
-        content = body.rebuilt(body.fields, [*body.items, *map(dump, self.joined.items)])
+        content = body.rebuilt(
+            body.fields, ROUNDS[request.wire.name].continued(body.items, self.joined.items)
+        )
         return replace(
             request, content=content, time=request.time + time.monotonic() - self._started, continued=True
         )

@@ -41,6 +41,16 @@ class ResendingStream(HttpStream):
         event.request._hctx_absolute = bool(event.request.host)  # type: ignore[attr-defined]
         yield from super().state_wait_for_request_headers(event)
 
+    def start_request_stream(self) -> layer.CommandGenerator[None]:
+        if self.flow.response:  # refused; mitmproxy would raise, and leave the client waiting
+            self.client_state = self.state_consume_request_body
+        else:
+            yield from super().start_request_stream()
+
+    def state_consume_request_body(self, event: events.Event) -> layer.CommandGenerator[None]:
+        if not (self.flow.response and isinstance(event, RequestData)):  # a refused body is not kept
+            yield from super().state_consume_request_body(event)
+
     def start_response_stream(self) -> layer.CommandGenerator[None]:
         if not self._stream_begun:
             yield from super().start_response_stream()

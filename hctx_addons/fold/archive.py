@@ -18,6 +18,7 @@ from hctx_core.text import to_bytes
 
 INLINE = 400  # characters; a longer output gets a reference
 _INLINE_WORDS = 4000  # the same for what the user or the model wrote
+_LONGEST_PATH = 200
 _HEADING = re.compile(
     r"^(?:## step \d|### (?:assistant|user|call:|result))", re.MULTILINE
 )  # could pass for ours
@@ -123,7 +124,9 @@ class Archive:
 
 def _leaves(value: Any, name: str = "") -> Iterable[tuple[str, str]]:
     """Each string as it is, under its path, so that code in an argument comes back unescaped."""
-    if isinstance(value, dict) and (value or not name):
+    if len(name) > _LONGEST_PATH:  # so deep that going on could exhaust the stack
+        yield name, value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    elif isinstance(value, dict) and (value or not name):
         for key, member in value.items():
             yield from _leaves(member, f"{name}.{key}" if name else key)
     elif isinstance(value, list) and value:

@@ -11,6 +11,7 @@ from hctx_core.index import ledger
 from hctx_core.usage import HOUR_WRITE
 
 _COMPACTION_MARGIN = 40_000  # tokens; clients compact about 33,000 below the window
+_FEW_STEPS = 10
 _PAUSE_MEMORY = 100  # requests over which the rate of pauses is averaged
 # Above this rate, writing the newest steps again after each pause costs more than the hour's premium saves.
 _RARE_PAUSES = 0.05
@@ -49,7 +50,7 @@ def terms_for(outgoing: Outgoing, head: Head, config: Config) -> Terms:
         *PROFILES[config["profile"]],
         read=prices.read,
         write=HOUR_WRITE if caching.marked and lifetime == HOUR else prices.write,
-        cache_is_cold=_is_cold(request, head),
+        cache_is_cold=_is_cold(request, head) or _is_mostly_new(outgoing, head),
         room=max(1, room(usable)),
         cheap_room=room((tariff.tier_start or window) * 0.95),
         thinks_manually=request.wire.thinks_manually(request.body),
@@ -57,6 +58,14 @@ def terms_for(outgoing: Outgoing, head: Head, config: Config) -> Terms:
         paused=config["compression.paused"],
         never_fold=NeverFold(*(tuple(config[f"compression.neverFold.{kind}"]) for kind in NeverFold._fields)),
     )
+
+
+def _is_mostly_new(outgoing: Outgoing, head: Head) -> bool:
+    """After an edit of an old step, the head is the one before it, and no cache holds all that follows."""
+    history = outgoing.history
+    if not history or history.length - head.length <= _FEW_STEPS:
+        return False
+    return history.size(head.length, history.length) * head.tokens_per_byte > head.input_tokens
 
 
 def _is_cold(request: ModelRequest, head: Head) -> bool:

@@ -54,11 +54,11 @@ class JoinedReply:
             return b"" if self._rounds.intervened else event.raw
         try:
             shown = self._rounds.relay(given)
-        except (LookupError, TypeError, AttributeError):
+            return event.raw if len(shown) == 1 and shown[0] is given else self._encoded(shown)
+        except Exception:
             logger.exception("A stream is not as we know it, and is relayed as it is")
             self._lost = True
             return event.raw
-        return event.raw if len(shown) == 1 and shown[0] is given else self._encoded(shown)
 
     def end_stream(self) -> bytes:
         """What the client gets once the provider's stream has ended, before the next round or the close."""

@@ -130,7 +130,7 @@ def extended(content: Any, text: str, text_type: str = "text") -> str | list[Jso
 def parsed_arguments(encoded: Any) -> Any:
     try:
         return load(encoded.encode(errors="backslashreplace")) if isinstance(encoded, str) else encoded
-    except ValueError:
+    except (ValueError, RecursionError):
         return encoded
 
 
@@ -160,7 +160,7 @@ def count(section: Any, *keys: str) -> int:
     """A number under nested keys; providers send null and leave keys out as they please."""
     for key in keys:
         section = section.get(key) if isinstance(section, dict) else None
-    return section if isinstance(section, int) else 0
+    return section if isinstance(section, int) and 0 <= section < 2**40 else 0
 
 
 def model_in_path(path: str) -> str:

@@ -16,6 +16,7 @@ class ChatRounds(Rounds):
         super().__init__(body, ours)
         # These refuse a call that comes back without its reasoning, even if there was none.
         self._wants_reasoning = bool(re.search("(?i)deepseek|kimi|moonshot", str(body.get("model"))))
+        self._withheld = False  # a piece of a call came before its name, and goes out with that
         self._shown_count = 0
         self._begin()
 
@@ -66,7 +67,7 @@ class ChatRounds(Rounds):
         return (call.get("function") or {}).get("name") in self.ours
 
     def relay(self, event: Json) -> list[Json]:
-        if "choices" not in event:
+        if "choices" not in event or event.get("error"):
             return [event]
         self._reply |= {key: value for key, value in event.items() if value}
         choice = (event["choices"] or [{}])[0]
@@ -83,9 +84,13 @@ class ChatRounds(Rounds):
             if key in delta and key not in self._message and any(each.get(key) for each in said)
         ]
         _grow(self._message, delta)
-        calls = [shown for fragment in given.get("tool_calls") or [] if (shown := self._take_call(fragment))]
-        if not self.intervened and len(calls) == len(given.get("tool_calls") or []):
-            return [event]
+        fragments = given.get("tool_calls") or []
+        calls = [shown for fragment in fragments if (shown := self._take_call(fragment))]
+        self._withheld |= len(calls) < len(fragments)
+        if not self.intervened:
+            if not (self._withheld and fragments):
+                return [event]
+            return [event | {"choices": [choice | {"delta": given | {"tool_calls": calls}}]}]
         delta |= {key: f"\n\n{delta[key]}" for key in starts} | ({"tool_calls": calls} if calls else {})
         if self.finished:
             delta.pop("role", None)

@@ -1,0 +1,64 @@
+"""Requests at and past the limits."""
+
+import json
+import sys
+import zlib
+from dataclasses import replace
+
+import psutil
+import pytest
+
+from hctx_addons import bodies
+from hctx_addons.rewrite import rewriter
+from hctx_cli.offline.provider import Call, Provider, Reply, serve
+from hctx_core.proxy_record import read_record
+from tests.hctx_addons.bench import Bench, restored
+from tests.hctx_addons.test_folding import post
+from tests.hctx_addons.wired import status_of
+
+CHAT = "/v1/chat/completions"
+MEGABYTE = b" " * 2**20
+
+
+def nested(depth):
+    return "[" * depth + '"the innermost"' + "]" * depth
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux limits the memory of another process")
+def test_a_body_past_the_limit_passes_unread_or_is_refused_under_a_memory_cap(proxy, hctx):
+    process, provider = psutil.Process(read_record().pid), Provider()
+    process.rlimit(psutil.RLIMIT_DATA, (process.memory_info().data + 400 * 2**20,) * 2)
+    packer, count = zlib.compressobj(1, wbits=31), (bodies.MOST_BYTES >> 20) + 1
+    bomb = b"".join([*(packer.compress(MEGABYTE) for _ in range(500)), packer.flush()])
+    with serve(provider) as url:
+        base, length = f"{proxy}/bili/{url}", {"Content-Length": count * len(MEGABYTE)}
+        assert post(base, CHAT, [MEGABYTE] * count, length).status == 413  # the provider's own answer
+        assert len(provider.received.pop().raw) == count * len(MEGABYTE)
+        for framing in (length, {}):
+            assert post(base, CHAT, [MEGABYTE] * count, framing | {"Origin": "null"}).status == 403
+        assert provider.received == []
+        post(base, CHAT, bomb, {"Content-Encoding": "gzip"}).read()
+        assert provider.received[0].raw == bomb
+    assert status_of(hctx)["not_folded_today"] == {bodies.TOO_LARGE: 2}
+
+
+@pytest.mark.parametrize("value", [nested(100_000), "9" * 100_000], ids=["deep", "huge integer"])
+def test_what_python_cannot_parse_goes_as_it_came(value):
+    bench = Bench()
+    bench.provider.script = lambda prompt: Reply(calls=(Call("Bash", {"command": "HERE"}),))
+    bench.step()
+    bench.client.answer("Done.")
+    content = json.dumps(bench.client.body()).replace('"HERE"', value).encode()
+    request = bench.prepare().request
+    outgoing = bench.rewriter.prepare(replace(request, content=content), bench.config)
+    assert (outgoing.content, outgoing.reason) == (None, rewriter.UNKNOWN_FORMAT)
+
+
+@pytest.mark.parametrize("variant", ["anthropic", "chat", "responses", "gemini"])
+def test_deep_arguments_fold_and_restore(variant):
+    bench = Bench(variant)
+    bench.provider.script = lambda prompt: Reply(calls=(Call("Bash", {"data": json.loads(nested(400))}),))
+    bench.step()
+    bench.provider.script = bench.agent.reply
+    assert "the innermost" in restored(bench.run_until_fold().text)[0]
+    assert not any(outgoing.reason for outgoing in bench.sent)

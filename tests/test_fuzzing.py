@@ -1,0 +1,18 @@
+import random
+
+import pytest
+
+from tests.fuzzing import TARGETS
+
+RUNS = {"requests": 40, "transcripts": 150, "hook_input": 300}
+
+
+@pytest.mark.parametrize("name", TARGETS)
+def test_seeded_bytes_break_no_parser(name):
+    for seed in range(RUNS.get(name, 1000)):
+        dice = random.Random(seed)
+        TARGETS[name](dice.randbytes(dice.choice([5, 9, 40, 400])))
+
+
+def test_the_fuzzed_request_is_one_that_folds():
+    assert all(TARGETS["requests"](bytes([wire])).fold for wire in range(5))
