@@ -59,6 +59,8 @@ def index(_: Config) -> Iterator[Finding]:
             verdict.replace("\n", " "),
             f"if it is damaged: hctx stop, then move {file.parent} aside. A new index fills itself",
         )
+    for aside in sorted(file.parent.glob(f"{file.stem}-damaged-*{file.suffix}")):
+        yield warning(f"a damaged index was set aside as {aside}", "check the disk, then delete that file")
 
 
 def disk(_: Config) -> Iterator[Finding]:

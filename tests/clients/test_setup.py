@@ -81,4 +81,4 @@ def test_the_plugins_commands_reach_the_model(bench, hctx, name, prompt, sign):
     succeeds(hctx("setup", driver.client, "--plugin"))
     bench.run(driver, iter([Reply("All done.")]), *driver.arguments, prompt, launched=False)
     assert sign in bench.turns[-1].text
-    assert "decompress" in bench.turns[-1].text or "mcp__hypercontext" in bench.turns[-1].text
+    assert "hctx_cli mcp" in says(driver.client, "mcp", "list")

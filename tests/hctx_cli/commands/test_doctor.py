@@ -39,6 +39,12 @@ def test_faults_of_our_own_are_all_found_in_one_run(machine, home, free_port):
         assert sign in found
 
 
+def test_an_index_that_was_set_aside_is_named(machine, home):
+    machine.write(home / "data" / "index.sqlite", "not a database " * 100)
+    (found,) = faults(machine, code=0)
+    assert found.startswith("warning index: a damaged index was set aside")
+
+
 def test_faults_in_clients(machine, monkeypatch):
     machine.hctx("start")
     with monkeypatch.context() as earlier:
