@@ -3,6 +3,7 @@
 import sys
 import zlib
 from collections.abc import Callable
+from typing import Any
 
 import brotli
 
@@ -25,12 +26,12 @@ class Decoder:
             case "" | "identity":
                 self._decode = lambda chunk, _: chunk
             case "gzip" | "deflate":
-                self._decode = zlib.decompressobj(zlib.MAX_WBITS | 32).decompress
+                self._decode = _frame_by_frame(lambda: zlib.decompressobj(zlib.MAX_WBITS | 32))
             case "br":
                 stream = brotli.Decompressor()
                 self._decode = lambda chunk, most: stream.process(chunk, output_buffer_limit=most)
             case "zstd":
-                self._frame, self._decode = zstd.ZstdDecompressor(), self._frames
+                self._decode = _frame_by_frame(zstd.ZstdDecompressor)
             case _:
                 raise ValueError("the body's content encoding is not one that we know")
 
@@ -44,14 +45,22 @@ class Decoder:
             raise ValueError(TOO_LARGE)
         return plain
 
-    def _frames(self, chunk: bytes, most: int) -> bytes:
-        plain = bytearray()
-        while chunk and len(plain) < most:
-            plain += self._frame.decompress(chunk, most - len(plain))
-            chunk = self._frame.unused_data
-            if self._frame.eof:
-                self._frame = zstd.ZstdDecompressor()
-        return bytes(plain)
+
+def _frame_by_frame(new_frame: Callable[[], Any]) -> Callable[[bytes, int], bytes]:
+    """In gzip as in zstd, a body may be several compressed pieces in a row."""
+    frame = new_frame()
+
+    def decode(chunk: bytes, most: int) -> bytes:
+        nonlocal frame
+        pieces = []
+        while chunk and most > 0:
+            pieces.append(frame.decompress(chunk, most))
+            chunk, most = frame.unused_data, most - len(pieces[-1])
+            if frame.eof:
+                frame = new_frame()
+        return b"".join(pieces)
+
+    return decode
 
 
 def decoded(content: bytes, encoding: str) -> bytes:

@@ -1,6 +1,6 @@
 """Runs the real proxy for long, in a scratch home, against the stand-in provider on loopback.
 
-.venv/bin/python scripts/endurance.py kills|soak|silence
+.venv/bin/python scripts/endurance.py kills|soak|sizes|silence
 """
 
 import json
@@ -18,6 +18,7 @@ from tests import endurance
 RUNS = {
     "kills": lambda: endurance.kills(200),
     "soak": lambda: endurance.soak(conversations=20, requests=20_000, steps=100),
+    "sizes": lambda: endurance.sizes([200, 2000]),
     "silence": lambda: endurance.silence(16 * 60),
 }
 

@@ -1,6 +1,7 @@
 """Long runs against the real proxy. The suite runs them small, and scripts/endurance.py at full size."""
 
 import http.client
+import json
 import random
 import threading
 import time
@@ -11,6 +12,7 @@ from dataclasses import replace
 
 from hctx_cli.offline.client import ScriptedClient
 from hctx_cli.offline.provider import Provider, Reply, serve
+from hctx_core import search
 from hctx_core.config import load_config
 from hctx_core.index import ledger
 from hctx_core.index.database import database
@@ -94,6 +96,31 @@ def soak(conversations, requests, steps):
         "most megabytes in each tenth": tenths,
         "sockets left": sockets,
     }
+
+
+def sizes(step_counts):
+    """What it costs the proxy to fold a history that it has never seen, and then to pass on the next step."""
+    figures = {}
+    for steps in step_counts:
+        proxy, _ = daemon.start(load_config())
+        with serve(provider := Provider(window=10**8)) as url:
+            base, client, seconds = f"{proxy.record.url}/bili/{url}", long_history(steps, steps), []
+            long_history(0).send(base)  # so that nothing is left to import
+            for _ in range(2):
+                while search.pending_bytes():
+                    time.sleep(0.1)
+                before = sum(proxy.process.cpu_times()[:2])
+                client.send(base)
+                seconds.append(round(sum(proxy.process.cpu_times()[:2]) - before, 2))
+                client.say("Go on.")
+            check_nothing_is_lost(client.history[-60:-2], provider.received[-1])
+        figures[f"{steps} steps"] = {
+            "megabytes sent": round(len(json.dumps(client.body())) / 2**20, 1),
+            "processor seconds": seconds,
+            "megabytes of memory": proxy.process.memory_info().rss >> 20,
+        }
+        daemon.stop(proxy, on_waiting=lambda count: None)
+    return figures
 
 
 def silence(seconds):

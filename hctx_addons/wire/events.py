@@ -1,11 +1,12 @@
 """Server-sent events, cut from a stream that may arrive in any pieces."""
 
 import re
+from codecs import BOM_UTF8
 from typing import NamedTuple
 
 from hctx_addons.wire.body import Json, dump, load
 
-_END = re.compile(rb"\r\n\r\n|\n\n|\r\r")
+_END = re.compile(rb"(?:\r\n|\n|\r(?!\n)){2}")  # the three line endings may be mixed
 
 
 class Event(NamedTuple):
@@ -41,7 +42,8 @@ class EventReader:
 
 
 def _event(raw: bytes) -> Event:
-    return Event(raw, b"\n".join(line[5:].strip() for line in raw.splitlines() if line.startswith(b"data:")))
+    lines = raw.removeprefix(BOM_UTF8).splitlines()
+    return Event(raw, b"\n".join(line[5:].strip() for line in lines if line.startswith(b"data:")))
 
 
 def encoded(event: Json, named: bool) -> bytes:

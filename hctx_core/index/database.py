@@ -46,7 +46,7 @@ class _Index(SqliteDatabase):
                 self.pragma("busy_timeout", int(self.timeout * 1000))
 
 
-database = _Index(None)
+database: SqliteDatabase = _Index(None)
 _opening = threading.Lock()
 _this_thread = threading.local()
 _opened: tuple[str, int] | None = None
@@ -69,7 +69,7 @@ def open_index() -> None:
             return
         database.init(
             str(path),
-            timeout=BUSY_SECONDS,
+            timeout=BUSY_SECONDS,  # type: ignore[arg-type]
             # NORMAL survives a killed process. A power cut may undo whole transactions, never part of one.
             pragmas={"synchronous": "normal", "foreign_keys": 1, "secure_delete": "fast"},
         )

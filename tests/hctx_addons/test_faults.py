@@ -1,5 +1,6 @@
 """The real proxy, while the disk, the provider or our own code fails."""
 
+import gzip
 import http.client
 import json
 import socket
@@ -13,11 +14,14 @@ from contextlib import contextmanager
 import psutil
 import pytest
 
+from hctx_addons.bodies import Decoder
 from hctx_addons.rewrite import rewriter
+from hctx_addons.wire.events import EventReader
 from hctx_cli.offline.provider import Call, Reply
 from hctx_core.index import originals, retention
 from hctx_core.proxy_record import read_record
 from launchers import daemon
+from tests.hctx_addons.bench import Bench
 from tests.hctx_addons.test_folding import post
 from tests.hctx_addons.test_promises import check_nothing_is_lost, seen
 from tests.hctx_addons.test_served import OWN_TOOLS, scripted, stored
@@ -109,6 +113,20 @@ def test_a_provider_that_breaks_off_is_seen_to_and_leaves_nothing_in_flight(prox
     assert daemon.find_proxy().health()["in_flight"] == 0
 
 
+def test_a_client_that_gives_up_on_a_silent_provider_frees_both_ends(proxy, free_port):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        client = http.client.HTTPConnection("127.0.0.1", free_port)
+        client.request("POST", f"/bili/http://127.0.0.1:{server.getsockname()[1]}{CHAT}", ASKED)
+        connection, _ = server.accept()
+        with connection:
+            connection.settimeout(30)
+            assert connection.recv(4) == b"POST"
+            client.close()
+            while connection.recv(65536):  # until the proxy hangs up too
+                pass
+    assert daemon.find_proxy().health()["in_flight"] == 0
+
+
 def test_an_error_or_an_oddity_inside_a_stream_reaches_the_client(proxy):
     text = event({"content": "Half"})
     for last in (
@@ -129,6 +147,25 @@ def test_a_call_whose_name_comes_late_keeps_its_id_and_the_finish_reason(proxy):
     choices = [json.loads(line[5:])["choices"][0] for line in relayed.splitlines() if line]
     calls = [call for choice in choices for call in choice["delta"]["tool_calls"]]
     assert (calls, choices[-1]["finish_reason"]) == ([pieces[0] | pieces[1] | {"index": 0}], "tool_calls")
+
+
+@pytest.mark.parametrize(("start", "end"), [(b"", b"\n\r\n"), (b"", b"\r\r"), (b"\xef\xbb\xbf", b"\r\n\r\n")])
+def test_a_stream_is_read_in_every_form_that_the_standards_allow(start, end):
+    packed = b"".join(map(gzip.compress, [start + b"data: 1" + end, b": ping" + end + b"data:2" + end]))
+    decoder, reader = Decoder("gzip"), EventReader()
+    read = [each.data for byte in packed for each in reader.feed(decoder.feed(bytes([byte])))]
+    assert read == [b"1", b"", b"2"]
+
+
+@pytest.mark.parametrize("variant", ["anthropic-bound", "chat"])
+def test_a_clock_that_jumps_either_way_fails_no_turn_and_loses_nothing(variant):
+    bench = Bench(variant)
+    bench.run_until_fold()
+    for pause in (-400 * 86_400, 5, 800 * 86_400, 5, -3600):
+        exchange = bench.step(pause=pause)
+        assert (bench.sent[-1].reason, bench.row["direct_cost"] >= 0) == ("", True)
+        check_nothing_is_lost(bench.client.history[:-1], exchange)
+    assert bench.provider.refusals == []
 
 
 def test_absurd_usage_does_not_stop_the_ledger(proxy, hctx):
