@@ -41,7 +41,7 @@ def record(event: Event, settings: Settings) -> None:
 def _told_by(event: Event) -> dict[str, object]:
     """The fields of a `Record`. Reads and searches leave none."""
     if event.name == dialects.PROMPT:
-        is_users = event.prompt.strip() and not event.agent
+        is_users = event.prompt.strip() and not (event.agent or event.fields.get("is_internal_continuation"))
         return {"kind": "prompt", "text": _ends(event.prompt)} if is_users else {}
     if event.name in (dialects.STOP, dialects.SUBAGENT_STOP):
         kind = "reply" if event.name == dialects.STOP else AGENT

@@ -12,6 +12,7 @@ from hctx_core import SERVER_NAME
 from hctx_core.hooks import notes
 
 # A shell, or one of Windows' launchers, that stands between a client and us repeats our command.
+_STARTER = re.compile(r"(?i)(?:\w{0,2}sh|powershell|cmd|python[\d.w]*|hctx|uvx?)(?:\.exe)?")
 _STARTS_US = re.compile(r"hctx_hooks/__main__\.py|hctx(?:_cli|\.exe|\.cmd)?\W+mcp\b")
 _WITHHOLDS = re.compile(rf"(?i)--(?:disallowed|exclude)-?tools(?:(?! --).)*{SERVER_NAME}(?:__[*d]|\b)")
 
@@ -44,12 +45,13 @@ def server_is_there(client: str) -> bool:
 
 def _client_process() -> psutil.Process:
     def only_starts_us(process: psutil.Process) -> bool:
-        line = " ".join(process.cmdline())
-        # A client may have our commands among its own arguments, as settings.
-        return bool(_STARTS_US.search(line)) and "{" not in line
+        # The name counts too: a client may have our commands among its own arguments, as settings.
+        return bool(_STARTER.fullmatch(process.name()) and _STARTS_US.search(" ".join(process.cmdline())))
 
     return next(dropwhile(only_starts_us, psutil.Process().parents()), psutil.Process())
 
 
 def _identity(process: psutil.Process) -> str:
-    return f"{process.pid} {process.create_time():.0f}"
+    # Linux counts from its boot time, which moves whenever the clock is set.
+    since = psutil.boot_time() if psutil.LINUX else 0
+    return f"{process.pid} {process.create_time() - since:.2f}"

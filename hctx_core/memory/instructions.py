@@ -8,8 +8,11 @@ from collections.abc import Iterator
 
 _LONGEST = 240  # characters; a rule is quoted whole or not at all
 _TYPED = 1500  # characters; in a longer prompt, all but the ends is probably pasted
+_SCANNED = 20_000
 
-_QUOTED = re.compile(r"(?ms)^\s*(```|~~~).*?(?:^\s*\1|\Z)|^(?:\s*>|    |\t)[^\n]*|<(\w[\w-]*)>.*?</\2>")
+_QUOTED = re.compile(
+    r"(?ms)^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)|^(?:[ \t]*>|    |\t)[^\n]*|<(\w[\w-]*)>.*?</\2>"
+)
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])|\n")
 _LIST_MARK = re.compile(r"^\s*(?:[-*•]|\d+[.)、])\s*")
 _COMMANDS = re.compile(
@@ -30,6 +33,8 @@ _PASSING = re.compile(
 
 
 def standing_instructions(prompt: str) -> Iterator[str]:
+    if len(prompt) > _SCANNED:  # a huge paste, and at best a few words before it
+        prompt = re.split(r"\n\s*\n", prompt, maxsplit=1)[0][:_SCANNED]
     own = _QUOTED.sub("", prompt).strip()
     if len(own) > _TYPED:
         paragraphs = re.split(r"\n\s*\n", own)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from hctx_core.index import originals
-from hctx_core.index.database import database
+from hctx_core.index.database import database, open_index
 from hctx_core.index.originals import Holder
 from hctx_core.masking import masked
 from hctx_core.original import Original
@@ -37,6 +37,7 @@ class Entry(NamedTuple):
 
 def newest(session: str, kind: Kind, after: float = 0) -> list[Entry]:
     """The latest first."""
+    open_index()
     return [Entry(*row) for row in database.execute_sql(_NEWEST, (session, kind, after))]
 
 

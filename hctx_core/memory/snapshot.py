@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from hctx_core.digest.excerpt import fence
 from hctx_core.index import originals
-from hctx_core.index.database import open_index
 from hctx_core.index.originals import UNLISTED, Holder
 from hctx_core.memory.commands import TEST
 from hctx_core.memory.journal import Entry, Kind, newest
@@ -35,7 +34,6 @@ class Snapshot(NamedTuple):
 
 def take_snapshot(project: str, session: str) -> Snapshot | None:
     drain()
-    open_index()
     sections = _sections(session)
     if not any(section.items for section in sections):
         return None

@@ -2,6 +2,7 @@
 
 import os
 
+from hctx_core import HctxError
 from hctx_core.models import known_window, plain_name
 from hctx_hooks import libraries
 from hctx_hooks.quick_json import fields_of
@@ -12,8 +13,22 @@ type Fields = dict[str, object]
 _DEFAULT_WINDOW = 200_000
 
 
-def preferences() -> Fields:
-    """`~/.claude/context-status.json`. Raises ValueError if it cannot be understood."""
+def preferences() -> tuple[Fields, str]:
+    """What `~/.claude/context-status.json` says, and what is wrong with it."""
+    try:
+        preferred = _read_preferences()
+    except HctxError as error:
+        return {}, f"context-status.json: {error}"
+    sizes = fields_of(preferred.get("models")) | {
+        key: size for key, size in preferred.items() if key == "defaultContextTokens"
+    }
+    faults = [f"{name} must be a number" for name in sizes if not number(sizes, name)]
+    if preferred.get("style") not in (None, "hud", "minimal"):
+        faults.append("style must be hud or minimal")
+    return preferred, f"context-status.json: {faults[0]}" if faults else ""
+
+
+def _read_preferences() -> Fields:
     folder = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
     try:
         with open(os.path.join(folder, "context-status.json"), "rb") as file:
@@ -23,13 +38,9 @@ def preferences() -> Fields:
     if plain := fields_of(content):
         return plain
     libraries.load()
-    from hctx_core import HctxError
     from hctx_core.config import parse  # also reads comments
 
-    try:
-        return parse(content)
-    except HctxError as error:
-        raise ValueError(f"context-status.json: {error}") from None
+    return parse(content)
 
 
 def window_of(names: list[str], reported: Fields, preferred: Fields) -> float:

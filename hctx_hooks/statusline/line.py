@@ -12,11 +12,7 @@ _BAR = 20  # characters
 
 
 def status_line(given: bytes, style: str | None = None) -> str:
-    status, fault = fields_of(given), ""
-    try:
-        preferred = preferences()
-    except ValueError as error:
-        preferred, fault = {}, str(error)
+    status, (preferred, fault) = fields_of(given), preferences()
     is_hud = (style or preferred.get("style")) != "minimal"
     model = status.get("model")
     names = [name for name in (first_text(model, "id"), first_text(model, "display_name")) if name]

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from hctx_core.hooks.entries import hook_settings
 from hctx_core.index import ledger, originals
 from hctx_core.pipelines import commands_in
 from hctx_hooks.floods import CLUES, floods
@@ -61,6 +62,15 @@ def test_nothing_is_shrunk_unless_this_clients_server_is_running(client):
     server.kill()
     server.wait()
     assert client.ran("pytest -x", PASSING) == {}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs sh")
+def test_a_shell_between_the_client_and_the_hook_is_looked_past(client):
+    client.start_server()
+    command = hook_settings(client.id)["hooks"]["PostToolUse"][0]["hooks"][0]["command"]
+    given = json.dumps({"tool_name": "WebFetch", "tool_response": PASSING}).encode()
+    answer = subprocess.check_output(["sh", "-c", f"{command}; true"], input=given, cwd=client.folder)
+    assert b"updatedToolOutput" in answer
 
 
 def test_a_custom_sub_agent_gets_digests_once_it_has_used_decompress(client):

@@ -101,6 +101,8 @@ def test_where_the_window_comes_from(client):
     prefer(text.encode("gbk"))
     assert "500k limit" in line(model={"id": "alibaba/qwen3-coder-plus"}, context_window=sized)
     assert "64k limit" in line(model="mystery")
+    prefer(b'{"models": {"glm-4.7": "150k"}}')
+    assert line().endswith("context-status.json: glm-4.7 must be a number")
     prefer(b"{broken")
     assert "1M limit | context-status.json: not valid JSON" in line()
 
