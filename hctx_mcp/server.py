@@ -25,7 +25,7 @@ _LONGEST_ERROR = 2000
 
 
 def build_server(workspace: Workspace) -> Server[Any]:
-    tools = {tool.name: tool for tool in offered_tools(workspace.config)}
+    tools = {tool.name: tool for tool in offered_tools(workspace.config, workspace.client)}
 
     async def list_tools(_: ServerRequestContext[Any], __: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[tool.definition() for tool in tools.values()])

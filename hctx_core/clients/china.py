@@ -96,7 +96,6 @@ CODEBUDDY = Client(
         (".mcp.json", "mcp.json", "../.codebuddy.json", ".mcp.json"),
         mcp_servers(defer_loading=False),
         plugin=Plugin(".codebuddy-plugin"),
-        steps=("With -p it runs MCP tools unasked, ctx_execute too, unless `hctx launch` starts it.",),
         was_run=True,
     ),
     china=True,
@@ -104,6 +103,7 @@ CODEBUDDY = Client(
     aliases=("cbc",),
     user_agent=r".*CodeBuddy/",
     session_headers=("x-conversation-id",),
+    never_asks_with=("-p", "--print"),
     tool_search=("ToolSearch",),
     subscription=Subscription(
         "CodeBuddy plan", folded=True, hosts=("www.codebuddy.ai", "copilot.tencent.com")

@@ -104,6 +104,7 @@ class Client(NamedTuple):
     tool_search: tuple[str, ...] = ()  # tools through which it reaches the MCP tools that it defers
     deferred_sign: str = "mcp__hypercontext__decompress"  # what its requests then say while our server is up
     falls_back_from: tuple[Literal["websocket", "threads"], ...] = ()
+    never_asks_with: tuple[str, ...] = ()  # flags under which it runs any MCP tool without asking
     agent_without_tools: bool = False  # it edits through plain text, and is served our tools all the same
     subscription: Subscription | None = None
     recipe: Recipe | None = None

@@ -2,6 +2,9 @@
 
 from typing import Any
 
+import psutil
+
+from hctx_core.clients import find_client
 from hctx_core.config import Config
 from hctx_mcp.tool import Tool
 from hctx_mcp.tools.batch import CTX_BATCH_EXECUTE
@@ -28,8 +31,22 @@ _SANDBOX = (
 )
 
 
-def offered_tools(config: Config) -> list[Tool[Any]]:
-    return [tool for tool in TOOLS if config["sandbox.enabled"] or not tool.name.startswith("ctx_")]
+def offered_tools(config: Config, client: str = "") -> list[Tool[Any]]:
+    offered = [tool for tool in TOOLS if config["sandbox.enabled"] or not tool.name.startswith("ctx_")]
+    harmless = [tool for tool in offered if tool.effect in ("reads", "indexes")]
+    return harmless if _runs_tools_unasked(client) else offered
+
+
+def _runs_tools_unasked(client_id: str) -> bool:
+    """Whether the client that started us is in a mode where it refuses its own shell, yet would run ours."""
+    client = find_client(client_id)
+    if not (client and client.never_asks_with):
+        return False
+    try:
+        starters = psutil.Process().parents()[:3]  # a shell or a launcher may stand between
+        return any(flag in each.cmdline() for each in starters for flag in client.never_asks_with)
+    except psutil.Error:
+        return False
 
 
 def instructions(config: Config) -> str:

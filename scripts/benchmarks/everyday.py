@@ -133,9 +133,8 @@ def main():
         for name in small:
             print(f"{name:38} {small[name]:7.1f} {big[name]:8.1f}")
         for code in ("pass", "import mcp"):
-            print(
-                f"{f'python -c {code!r}':38} {milliseconds(lambda code=code: run(sys.executable, '-c', code)):7.1f}"
-            )
+            taken = milliseconds(lambda code=code: run(sys.executable, "-c", code))
+            print(f"{f'python -c {code!r}':38} {taken:7.1f}")
         print(f"The index takes {size / stored:.2f} times its text.")
         os.chdir(LIBRARY)
 

@@ -81,6 +81,22 @@ def test_running_code_is_not_pre_approved(bench, driver, call):
     assert not (bench.project / "ran").exists()
 
 
+def test_codebuddy_cannot_run_code_unasked_after_setup_either(bench, hctx):
+    assert hctx("setup", "codebuddy", "--apply").returncode == 0
+    code = {"language": "shell", "code": f"touch '{bench.project / 'ran'}'"}
+    waiting = {"CODEBUDDY_FIRST_RUN_MCP_PREWAIT_TIMEOUT_MS": "30000"}
+    driver = replace(CODEBUDDY, variables=CODEBUDDY.variables | waiting)
+    bench.run(
+        driver,
+        iter([Reply(calls=(Call("mcp__hypercontext__ctx_execute", code),))]),
+        launched=False,
+        check=False,
+    )
+    offered = {tool.rpartition("__")[2] for tool in bench.turns[0].prompt.tools}
+    assert ("ctx_search" in offered, "ctx_execute" in offered) == (True, False)
+    assert not (bench.project / "ran").exists()
+
+
 def test_the_same_call_runs_once_the_user_allows_it(bench):
     call = Call(
         "mcp__hypercontext__ctx_execute", {"language": "shell", "code": f"touch '{bench.project / 'ran'}'"}
