@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from hctx_addons.fold.edits import Edit, edits_in_arguments, edits_in_patch
 from hctx_addons.fold.shape import Part
 from hctx_core.digest import header_length
+from hctx_core.tool_calls import command_of, first_text
 
 _PATH_KEYS = ("file_path", "filePath", "absolute_path", "target_file", "notebook_path", "path", "dir_path")
 _SUBJECT_KEYS = ("pattern", "query", "url", "skill", "ref", "subject", "description", "prompt")
@@ -45,9 +46,7 @@ class Exchange:
         return given if isinstance(given, dict) else {"input": given}
 
     def _first(self, *keys: str) -> str:
-        return next(
-            (value for key in keys if isinstance(value := self.arguments.get(key), str) and value), ""
-        )
+        return first_text(self.arguments, *keys)
 
     @cached_property
     def path(self) -> str:
@@ -61,14 +60,9 @@ class Exchange:
 
     @cached_property
     def command(self) -> str:
-        words = self.arguments.get("command")
-        if isinstance(words, list):  # such as ["bash", "-lc", "…"]
-            return (
-                str(words[-1]) if len(words) == 3 and words[1] in ("-c", "-lc") else " ".join(map(str, words))
-            )
         # In Codex's code mode the calls stand inside a script.
         scripted = (unquoted(found) for found in _SCRIPTED_COMMAND.findall(self._script))
-        return ("" if self.path else self._first("command", "cmd")) or "; ".join(scripted)
+        return ("" if self.path else command_of(self.arguments)) or "; ".join(scripted)
 
     @property
     def _script(self) -> str:

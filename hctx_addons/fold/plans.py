@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from hctx_addons.fold.step import Step
+from hctx_core.tool_calls import plain_name
 
 # Tools whose each call replaces the last, by what they hold.
 _REPLACING = {
@@ -20,12 +21,8 @@ _TASKS = ("taskcreate", "taskupdate")
 _CLOSED = ("completed", "deleted")
 
 
-def _plain(tool: str) -> str:
-    return tool.lower().replace("_", "")
-
-
 def is_plan(tool: str) -> bool:
-    return _plain(tool) in _REPLACING or _plain(tool) in _TASKS
+    return plain_name(tool) in _REPLACING or plain_name(tool) in _TASKS
 
 
 def current_plans(steps: Iterable[Step], cut: int) -> list[tuple[str, str]]:
@@ -34,7 +31,7 @@ def current_plans(steps: Iterable[Step], cut: int) -> list[tuple[str, str]]:
     tasks: dict[str, tuple[int, dict[str, Any]]] = {}
     for step in steps:
         for exchange in step.exchanges:
-            tool, arguments = _plain(exchange.call.tool), exchange.arguments
+            tool, arguments = plain_name(exchange.call.tool), exchange.arguments
             if exchange.failed:
                 continue
             if tool in _REPLACING:
