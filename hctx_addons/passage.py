@@ -4,11 +4,13 @@ import logging
 import time
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 
 from mitmproxy import http
 
 from hctx_addons import bodies
 from hctx_addons.fold.shape import Part
+from hctx_addons.peers import is_the_users
 from hctx_addons.rewrite.outgoing import Outgoing
 from hctx_addons.rewrite.request import ModelRequest
 from hctx_addons.rewrite.rewriter import OUR_FAULT
@@ -136,6 +138,14 @@ class Passage:
             logger.warning("The usage in a reply from %s could not be read", self.outgoing.request.origin)
             return None
 
+    @cached_property
+    def _searched_project(self) -> str:
+        """Anyone may name a folder in a request. Only the user gets what is stored for it."""
+        request = self.first.request
+        if request.caller.project or not request.project:  # a launch has told us, or there is none
+            return request.project
+        return request.project if is_the_users(self.flow.client_conn) else ""
+
     def answer(self, call: Part) -> Answer:
         outgoing, head = self.outgoing, self.outgoing.head
         names, steps, tokens = (
@@ -145,7 +155,7 @@ class Passage:
         )
         return tools.answer(
             call,
-            tools.Situation(names, outgoing.request.project, outgoing.fold, steps, tokens, outgoing.window),
+            tools.Situation(names, self._searched_project, outgoing.fold, steps, tokens, outgoing.window),
         )
 
     def next_round(self) -> ModelRequest:
