@@ -90,7 +90,8 @@ class ChatRounds(Rounds):
         if not self.intervened:
             if not (self._withheld and fragments):
                 return [event]
-            return [event | {"choices": [choice | {"delta": given | {"tool_calls": calls}}]}]
+            first = choice | {"delta": given | {"tool_calls": calls}}
+            return [event | {"choices": [first, *event["choices"][1:]]}]
         delta |= {key: f"\n\n{delta[key]}" for key in starts} | ({"tool_calls": calls} if calls else {})
         if self.finished:
             delta.pop("role", None)
