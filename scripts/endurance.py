@@ -12,6 +12,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from hctx_cli.offline.scratch_proxy import scratch_proxy
 from hctx_core import home
+from hctx_core.index.database import open_index
 from launchers import daemon
 from tests import endurance
 
@@ -25,6 +26,7 @@ RUNS = {
 if len(sys.argv) != 2 or sys.argv[1] not in RUNS:
     sys.exit(__doc__)
 with scratch_proxy():
+    open_index()
     started = time.monotonic()
     try:
         figures = RUNS[sys.argv[1]]()

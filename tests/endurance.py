@@ -12,10 +12,10 @@ from dataclasses import replace
 
 from hctx_cli.offline.client import ScriptedClient
 from hctx_cli.offline.provider import Provider, Reply, serve
-from hctx_core import search
 from hctx_core.config import load_config
 from hctx_core.index import ledger
 from hctx_core.index.database import database
+from hctx_core.search.indexing import pending_bytes
 from launchers import daemon
 from tests.agent import Agent
 from tests.hctx_addons.bench import REF, VARIANTS, restored
@@ -107,7 +107,7 @@ def sizes(step_counts):
             base, client, seconds = f"{proxy.record.url}/bili/{url}", long_history(steps, steps), []
             long_history(0).send(base)  # so that nothing is left to import
             for _ in range(2):
-                while search.pending_bytes():
+                while pending_bytes():
                     time.sleep(0.1)
                 before = sum(proxy.process.cpu_times()[:2])
                 client.send(base)

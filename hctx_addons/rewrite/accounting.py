@@ -16,6 +16,7 @@ from hctx_core.prices import Tariff
 from hctx_core.usage import Prices, Usage
 
 _COMPACTS_BELOW = 33_000  # tokens under the window
+_STEEPEST_RISE = 1.25  # of tokens per byte, from one request to the next
 _CLIENT_SUMMARY = 5000  # tokens
 
 
@@ -63,7 +64,9 @@ def _against_direct(
     request, changed = outgoing.request, bool(outgoing.fold or head.shrunk)
     sent_size = outgoing.sent_size
     head.input_tokens = usage.input
-    head.tokens_per_byte = min(1.0, max(0.1, usage.input / (request.fixed_size + sent_size)))
+    # Where the provider ran a tool itself, its count adds up several readings of the context.
+    most = min(1.0, before.tokens_per_byte * _STEEPEST_RISE) if before.input_tokens else 1.0
+    head.tokens_per_byte = min(most, max(0.1, usage.input / (request.fixed_size + sent_size)))
     pause = None if before.time is None else request.time - before.time
     held = (
         usage.cache_read > before.input_tokens / 2 if before.input_tokens and not outgoing.new_fold else None

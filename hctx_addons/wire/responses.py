@@ -99,7 +99,7 @@ def _part(block: Json) -> Part:
 def _unknown(item: Json, kind: str) -> Message:
     """Its step stays whole. A call is still paired, so that no cut parts it from its output."""
     parts, call_id = [base.opaque(item)], item.get("call_id")
-    if kind.endswith("_call"):
+    if kind.endswith("_call") or kind == "program":
         paired = [Part("call", tool=kind, call_id=call_id, arguments={})] if call_id else []
         return Message("assistant", parts + paired)
     return Message("user", parts + ([Part("result", call_id=call_id)] if call_id else []))
