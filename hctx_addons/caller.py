@@ -91,7 +91,7 @@ class Callers:
 def _left_by_hooks(caller: Caller, config: Config) -> Literal["", "failures", "all"]:
     """Shrinking belongs to the hooks, so it is on only in a session that they have seen."""
     dialect = DIALECTS.get(caller.client)
-    is_wanted = config["sandbox.enabled"] and config["sandbox.routing"] != "advisory"
+    is_wanted = config["sandbox.routing"] != "advisory"
     if not (dialect and is_wanted and notes.read("folder", caller.session)):
         return ""
     return "failures" if dialect.replaces else "all"

@@ -7,7 +7,6 @@ import os
 import secrets
 import signal
 
-import psutil
 from filelock import FileLock, Timeout
 from mitmproxy.master import Master
 from mitmproxy.options import Options
@@ -18,7 +17,7 @@ from hctx_addons.addons import all_addons
 from hctx_addons.live_config import LiveConfig
 from hctx_addons.logs import start_logging
 from hctx_core import VERSION, HctxError, home
-from hctx_core.proxy_record import ProxyRecord, chosen_token, record_file, write_record
+from hctx_core.proxy_record import ProxyRecord, chosen_token, record_file, start_of, write_record
 
 logger = logging.getLogger(__name__)
 
@@ -30,9 +29,7 @@ def serve(foreground: bool, address: tuple[str, int] | None = None) -> None:
     config = LiveConfig()
     host, port = address or (config()["compression.host"], config()["compression.port"])
     token = chosen_token(host) or secrets.token_urlsafe(24)
-    record = ProxyRecord(
-        os.getpid(), psutil.Process().create_time(), host, port, token, secrets.token_hex(16)
-    )
+    record = ProxyRecord(os.getpid(), start_of(os.getpid()), host, port, token, secrets.token_hex(16))
     os.umask(0o077)  # for the files that mitmproxy makes
     try:
         lock = FileLock(home.private_folder(home.state_folder()) / "proxy.lock", mode=0o600).acquire(

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,9 +22,26 @@ class ProxyRecord(NamedTuple):
     token: str
     instance: str  # a secret that only the real proxy can answer with
 
+    def is_running(self) -> bool:
+        """A record left by a killed proxy may name a pid that another program has now."""
+        import psutil
+
+        try:
+            return abs(start_of(self.pid) - self.started) < 2
+        except psutil.Error:
+            return False
+
     @property
     def url(self) -> str:
         return url_of(self.host, self.port)
+
+
+def start_of(pid: int) -> float:
+    """When the process started, on a scale that stays put when the clock is set."""
+    import psutil
+
+    # Linux counts from the boot, whose time moves with the clock.
+    return psutil.Process(pid).create_time() - (psutil.boot_time() if sys.platform == "linux" else 0)
 
 
 def url_of(host: str, port: int) -> str:

@@ -12,8 +12,9 @@ from hctx_hooks.settings import Settings, hook_settings
 
 
 def handle(event: Event) -> Answer:
-    if not event.fields or not (settings := hook_settings())["sandbox.enabled"]:
+    if not event.fields:
         return Answer()
+    settings = hook_settings()
     _share_identity(event)
     if event.name == dialects.BEFORE_TOOL:
         return _before_tool(event, settings)
@@ -41,7 +42,8 @@ def _share_identity(event: Event) -> None:
 
 
 def _before_tool(event: Event, settings: Settings) -> Answer:
-    if settings["sandbox.routing"] != "strict" or event.kind not in (SHELL, WEB) or not _may_flood(event):
+    is_strict = settings["sandbox.routing"] == "strict" and settings["sandbox.enabled"]
+    if not is_strict or event.kind not in (SHELL, WEB) or not _may_flood(event):
         return Answer()
     libraries.load()
     from hctx_hooks.routing import redirect
@@ -67,4 +69,4 @@ def _after_tool(event: Event, settings: Settings, is_cut: bool) -> Answer:
     libraries.load()
     from hctx_hooks.routing import after_big_output, after_cut_failure
 
-    return after_cut_failure(event) if is_cut else after_big_output(event, str(settings["sandbox.routing"]))
+    return after_cut_failure(event) if is_cut else after_big_output(event, settings)

@@ -16,6 +16,7 @@ from hctx_hooks import accounts, libraries
 from hctx_hooks.answers import Answer
 from hctx_hooks.event import Event
 from hctx_hooks.floods import floods
+from hctx_hooks.settings import Settings
 
 _MOST_HINTS = {"advisory": 1, "balanced": 3, "strict": 3}  # in a session
 _BESIDE_THE_ENDS = 900  # characters of digest
@@ -41,14 +42,15 @@ def redirect(event: Event) -> Answer:
     return Answer(refusal=refusal)
 
 
-def after_big_output(event: Event, routing: str) -> Answer:
-    output = event.output
+def after_big_output(event: Event, settings: Settings) -> Answer:
+    output, routing = event.output, str(settings["sandbox.routing"])
     is_persisted = isinstance(event.response, dict) and any(map(event.response.get, _PERSISTED))
     tool = event.tool if tool_calls.kind_of(event.tool) else f"mcp__{event.tool}"
     if is_persisted or not may_shrink(tool, event.arguments, output) or not _can_decompress(event):
         return Answer()
     if routing == "advisory" or not _can_replace(event):
-        if routing != "advisory" and _proxy_shrinks_it(event):
+        # A hint names the `ctx_*` tools.
+        if not settings["sandbox.enabled"] or (routing != "advisory" and _proxy_shrinks_it(event)):
             return Answer()
         return _hint(event, len(to_bytes(output)), _MOST_HINTS[routing])
     if _is_repeat(event):

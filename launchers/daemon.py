@@ -58,15 +58,12 @@ class Proxy(NamedTuple):
 
 
 def find_proxy() -> Proxy | None:
-    """A record left by a killed proxy may name a pid that another program has now. That is not ours."""
     record = read_record()
     try:
-        proxy = record and Proxy(record, psutil.Process(record.pid))
-        if proxy and abs(proxy.process.create_time() - proxy.record.started) < 2 and proxy.is_alive():
-            return proxy
+        proxy = Proxy(record, psutil.Process(record.pid)) if record and record.is_running() else None
     except psutil.Error:
-        pass
-    return None
+        return None
+    return proxy if proxy and proxy.is_alive() else None
 
 
 def start(config: Config) -> tuple[Proxy, bool]:

@@ -81,9 +81,8 @@ def _prepare(
     moved = {key: relayed_url(target, this, url) for key, target in route.moved.items()}
     variables = route_variables(this, url, bundle.client_bundle(environment, ca) if route.hosts else None)
     variables |= {key[1]: moved.pop(key) for key in list(moved) if key[0] == "env"}
-    if config["sandbox.enabled"]:
-        recipe, for_hooks = with_hooks(client.id, recipe, folder)
-        variables |= for_hooks | {LAUNCH_VARIABLE: this.session}
+    recipe, for_hooks = with_hooks(client.id, recipe, folder)
+    variables |= for_hooks | {LAUNCH_VARIABLE: this.session}
     handover = hand_over(client.id, recipe, arguments, os.environ, variables, moved, folder)
     if handover.home_files:
         stand_in = home.state_folder() / "clients" / client.id / "home"

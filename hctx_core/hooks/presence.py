@@ -10,6 +10,7 @@ import psutil
 
 from hctx_core import SERVER_NAME
 from hctx_core.hooks import notes
+from hctx_core.proxy_record import start_of
 
 # A shell, or one of Windows' launchers, that stands between a client and us repeats our command.
 _STARTER = re.compile(r"(?i)(?:\w{0,2}sh|powershell|cmd|python[\d.w]*|hctx|uvx?)(?:\.exe)?")
@@ -52,6 +53,4 @@ def _client_process() -> psutil.Process:
 
 
 def _identity(process: psutil.Process) -> str:
-    # Linux counts from its boot time, which moves whenever the clock is set.
-    since = psutil.boot_time() if psutil.LINUX else 0
-    return f"{process.pid} {process.create_time() - since:.2f}"
+    return f"{process.pid} {start_of(process.pid):.2f}"

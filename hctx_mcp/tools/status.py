@@ -1,7 +1,5 @@
 """`ctx_stats` and `hc_status`: what was kept out of the context. A loss is shown as a loss."""
 
-import psutil
-
 from hctx_core import VERSION, home
 from hctx_core.digest import readable_size
 from hctx_core.index import ledger, tool_use
@@ -62,12 +60,8 @@ def _proxy_figures(workspace: Workspace) -> str:
 
 
 def _proxy_state() -> str:
-    try:
-        if (record := read_record()) and abs(psutil.Process(record.pid).create_time() - record.started) < 2:
-            return f"running at {record.url}"
-    except psutil.Error:
-        pass
-    return "not running"
+    record = read_record()
+    return f"running at {record.url}" if record and record.is_running() else "not running"
 
 
 CTX_STATS = Tool("ctx_stats", "Bytes kept out of the context, by tool.", Arguments, stats, "reads")

@@ -182,3 +182,12 @@ def test_the_middle_that_claude_cuts_from_a_failure_is_kept(client, tmp_path, mo
     assert FAILING_TEST not in cut
     assert FAILING_TEST in added
     assert stored(added) == FAILING
+
+
+def test_without_the_sandbox_output_is_still_shrunk_but_nothing_points_at_its_tools(client, configure):
+    client.start_server()
+    configure(enabled=False, routing="strict")
+    assert client.call("PreToolUse", "WebFetch", {"url": "https://example.com"}) == {}
+    assert "updatedToolOutput" in client.ran("pytest", PASSING)
+    configure(enabled=False, routing="advisory")
+    assert client.ran("pytest -x", PASSING) == {}

@@ -7,7 +7,7 @@ import threading
 
 import psutil
 
-from hctx_core.proxy_record import ProxyRecord, write_record
+from hctx_core.proxy_record import ProxyRecord, start_of, write_record
 from tests.hctx_addons.test_folding import post
 from tests.hctx_addons.wired import status_of, wired
 
@@ -43,7 +43,7 @@ def test_it_refuses_to_listen_off_loopback_without_a_token(hctx, free_port):
 
 def test_stop_spares_a_process_that_has_a_dead_proxys_pid(hctx, free_port):
     with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as stranger:
-        started = psutil.Process(stranger.pid).create_time()
+        started = start_of(stranger.pid)
         write_record(ProxyRecord(stranger.pid, started - 60, "127.0.0.1", free_port, "t", "i"))
         assert hctx("stop").stdout == "The proxy is not running.\n"
         assert stranger.poll() is None
