@@ -115,7 +115,8 @@ class Folding:
                 self._upkeep.save()
 
     def response(self, flow: http.HTTPFlow) -> None:
-        flow.metadata.pop(_PASSAGE, None)  # it holds the bodies, and the flow may live on
+        if passage := flow.metadata.pop(_PASSAGE, None):
+            passage.close()
 
     def error(self, flow: http.HTTPFlow) -> None:
         if passage := flow.metadata.get(_PASSAGE):

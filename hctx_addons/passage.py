@@ -44,6 +44,12 @@ class Passage:
         self._first_refusal: http.Response | None = None
         self._apply()
 
+    def close(self) -> None:
+        """Let go of the bodies. A flow is part of cycles, and so lives until a full garbage collection."""
+        self.flow.request.raw_content = b""
+        if self.flow.response and self.flow.response.stream:
+            self.flow.response.stream = True  # in place of our method, which holds this passage
+
     def _apply(self) -> None:
         request, outgoing = self.flow.request, self.outgoing
         request.raw_content, request.headers = self._as_sent[0], self._as_sent[1].copy()

@@ -80,7 +80,8 @@ def start(config: Config) -> tuple[Proxy, bool]:
                 # -P keeps the user's working directory, which may have a `ca.py`, off the import path.
                 [sys.executable, "-P", "-m", "hctx_addons", *address],
                 cwd=home.home(),
-                env=os.environ | {"HYPERCONTEXT_HOME": str(home.home())},
+                # Left alone, glibc keeps a heap of freed request bodies for each of our threads.
+                env={"MALLOC_ARENA_MAX": "1", **os.environ, "HYPERCONTEXT_HOME": str(home.home())},
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=log

@@ -22,7 +22,7 @@ from hctx_core.text import to_bytes
 
 ATTACHMENT_SIZE = 4500  # bytes of text that take about as many tokens as one image
 _MESSAGE_SIZE = 12
-_REMEMBERED_ENTRIES = 40_000
+_REMEMBERED_ENTRIES = 16_000
 _SEED = int.from_bytes(os.urandom(8))
 
 # What clients leave of an old result when they clear or cut it themselves.

@@ -52,7 +52,7 @@ class Conversations:
     def __init__(self) -> None:
         self._unsaved: dict[bytes, StoredHead] = {}
         self._lock = threading.Lock()
-        self.fold = lru_cache(maxsize=64)(partial(unpack, text_at=text_at))
+        self.fold = lru_cache(maxsize=32)(partial(unpack, text_at=text_at))
 
     def head_of(self, history: History) -> Head | None:
         nearest = max(-1, history.length - _NEAR)

@@ -16,6 +16,7 @@ import tempfile
 import threading
 import time
 from contextlib import ExitStack, suppress
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from statistics import median, quantiles
@@ -94,8 +95,8 @@ class Route:
         return (time.perf_counter() - started) * 1000
 
 
-def start(stack, command, port, folder, **variables):
-    environment = {"PATH": os.environ["PATH"], "HOME": str(folder), **variables}
+def start(stack, command, port, folder):
+    environment = {"PATH": os.environ["PATH"], "HOME": str(folder)}
     process = stack.enter_context(
         subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     )
@@ -147,7 +148,7 @@ def memory(routes, processes):
             for name in processes:
                 routes[name].send(talk.body())
     sizes = (f"{name} {process.memory_info().rss >> 20} MB" for name, process in processes.items())
-    print(f"Memory after that, and 20 conversations of 240 steps: {', '.join(sizes)}")
+    print(f"Memory after 20 conversations of 240 steps: {', '.join(sizes)}")
 
 
 def main():
@@ -155,9 +156,7 @@ def main():
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--headroom", help="the peer's `headroom` program")
-    parser.add_argument(
-        "--steps", type=int, default=1000, help="of the long conversation; 0 leaves it and the memory out"
-    )
+    parser.add_argument("--steps", type=int, default=1000, help="of the long conversation, over 500")
     options = parser.parse_args()
     if "BENCHMARK_NAMESPACE" not in os.environ:
         os.execvpe(
@@ -173,10 +172,12 @@ def main():
         root, upstream = start_provider(folder), f"http://127.0.0.1:{PLAIN}"
         modes = ["--mode", f"reverse:{upstream}@8001", "--mode", "regular@8002"]
         start(stack, [BIN / "mitmdump", "-q", *modes, "--no-http2", "--ssl-insecure"], 8002, folder)
+        variables = {"HOME": str(folder), "SSL_CERT_FILE": str(root)}
+        hctx = partial(subprocess.run, env=variables, capture_output=True, check=True)
+        hctx([BIN / "hctx", "start"])
+        stack.callback(hctx, [BIN / "hctx", "stop"])
         processes = {
-            "hctx": start(
-                stack, [BIN / "hctx", "start", "--foreground"], 8787, folder, SSL_CERT_FILE=str(root)
-            )
+            "hctx": psutil.Process(json.loads(hctx([BIN / "hctx", "status", "--json"]).stdout)["pid"])
         }
         routes = {
             False: {
@@ -204,10 +205,9 @@ def main():
                 start(stack, command, 8003, folder),
                 Route(8003),
             )
+        memory(routes[False], processes)
         waits(routes)
-        if options.steps:
-            long_conversation(routes[False]["hctx"], options.steps)
-            memory(routes[False], processes)
+        long_conversation(routes[False]["hctx"], options.steps)
 
 
 if __name__ == "__main__":
