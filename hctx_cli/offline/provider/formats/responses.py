@@ -102,9 +102,7 @@ def _check_pairs(items: list[Json]) -> None:
             continue
         require(len(call_id) <= LONGEST_CALL_ID, "Invalid 'call_id': string too long.")
         if item["type"].endswith("_output"):
-            require(
-                call_id in called, f"No tool call found for function call output with call_id {call_id}."
-            )
+            require(call_id in called, f"No tool call found for function call output with call_id {call_id}.")
             waiting.discard(call_id)  # a script may give several outputs
         else:
             called.add(call_id)
