@@ -13,7 +13,7 @@ type Settings = dict[str, object]
 
 
 def hook_settings() -> Settings:
-    """Raises for a faulty file: it may be the one that turns us off."""
+    """Raises for a faulty file: it may be the one that turns shrinking or memory off."""
     try:
         with open(os.path.join(notes.home_folder(), "config.json"), "rb") as file:
             about = ("settings", VERSION, file.read())

@@ -92,12 +92,10 @@ def test_a_full_disk_leaves_the_output_whole(client):
     assert client.run(client.id, "PostToolUse", given=json.dumps(event).encode()).stdout != b""
 
 
-def test_a_faulty_or_disabling_config_stops_the_hooks(client, configure):
+def test_a_faulty_config_stops_the_hooks(client, configure):
     configure(routing="harsh")
     client.send("UserPromptSubmit", prompt="One")
     assert "sandbox.routing must be one of" in client.complaint
-    configure(enabled=False)
-    client.send("UserPromptSubmit", prompt="Two")
     assert notes.listed(notes.SPOOL) == []
 
 
