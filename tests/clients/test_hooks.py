@@ -141,7 +141,8 @@ def test_one_session_joins_events_tool_calls_and_requests_and_comes_back_on_resu
     bench.run(driver, iter(()), *driver.resuming, "Carry on.")
     assert bench.turns[-1].text.count("» 以后不要改 vendor 目录。") == 1
     drain()
-    assert newest(session, "prompt")[0].line == "Carry on."
+    # OpenCode itself puts quotes around an argument that has a space in it.
+    assert newest(session, "prompt")[0].line == ('"Carry on."' if name == "opencode" else "Carry on.")
 
 
 @pytest.mark.parametrize("name", SHELLS)
