@@ -20,7 +20,6 @@ from hctx_addons.streams import Sequel
 from hctx_addons.wire.replies import usage_in
 from hctx_addons.wire.rounds import ROUNDS
 from hctx_addons.wire.rounds.base import Answer
-from hctx_addons.wire.view import Form
 from hctx_core.usage import Usage
 
 logger = logging.getLogger(__name__)
@@ -81,8 +80,7 @@ class Passage:
         if self.stream_begun:  # what was sent cannot be taken back; clients ask again after an error
             sequel.more += joined.fail_stream(500, f"HyperContext: {OUR_FAULT}".encode())
             return
-        first = self.first
-        self.first = replace(first, reason=OUR_FAULT, form=Form(), content=None, head=None, new_fold=False)
+        self.first = self.first.after_fault(OUR_FAULT)
         self.send(self.first)
         sequel.ask_again = True
 

@@ -18,6 +18,11 @@ class Step:
     def said(self) -> str:
         return "\n".join(part.text for part in self.assistant if part.kind == "text").strip()
 
+    def answered_by(self, result_number: int) -> Exchange | None:
+        return next(
+            (each for each in self.exchanges if each.result and each.result_number == result_number), None
+        )
+
 
 def make_step(number: int, messages: Iterable[Message]) -> Step:
     step, results = Step(number), 0

@@ -1,7 +1,7 @@
 """One request on its way out, and the plainer forms that it can step down to."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from hctx_addons.fold.history import History, Position
 from hctx_addons.fold.schedule import Caching
@@ -36,9 +36,7 @@ class Outgoing:
     form: Form | None = None
     refused_form: Form | None = None
     new_fold: bool = False
-    refetched: bool = (
-        False  # the newest step only fetched again, by the client's own tools, what we had folded
-    )
+    refetched: bool = False  # the newest step only read folded text again, with the client's own tools
     content: bytes | None = None
 
     @property
@@ -57,14 +55,17 @@ class Outgoing:
         replaced = sum(
             len(to_bytes(exchange.result.text)) - len(to_bytes(text))
             for step, place, text in form.replacements
-            for exchange in history.step(step).exchanges
-            if exchange.result and exchange.result_number == place
+            if (exchange := history.step(step).answered_by(place)) and exchange.result
         )
         return (
             view.forwarded_size(history, form.fold)
             - replaced
             + (len(dump(form.served)) if form.served else 0)
         )
+
+    def after_fault(self, reason: str) -> "Outgoing":
+        """The original. With an empty form it can still step down, if its thinking is bound to our view."""
+        return replace(self, reason=reason, form=Form(), content=None, head=None, new_fold=False)
 
     def render(self) -> None:
         wire, form, history = self.request.wire, self.form, self.history

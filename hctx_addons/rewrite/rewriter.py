@@ -48,10 +48,7 @@ class Rewriter:
         try:
             outgoing.reason = self._read(outgoing, config) or self._rewrite(outgoing, config)
         except Exception as error:
-            # An empty form sends the original, and can still step down if its thinking is bound to our view.
-            return replace(
-                outgoing, reason=_fault(error), form=Form(), content=None, head=None, new_fold=False
-            )
+            return outgoing.after_fault(_fault(error))
         return outgoing
 
     def note(self, outgoing: Outgoing) -> None:

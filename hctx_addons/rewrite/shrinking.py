@@ -29,7 +29,7 @@ def shrink_newest(request: ModelRequest, history: History, head: Head) -> None:
             continue
         if not shrinking.may_shrink(exchange.call.tool, exchange.call.arguments, result.text):
             continue
-        earlier = (_exchange_at(history, number, place) for number, place, _, _ in head.shrunk)
+        earlier = (history.step(number).answered_by(place) for number, place, _, _ in head.shrunk)
         if not any(each and each.subject == exchange.subject for each in earlier):
             mark = history.result_marks(step.number, step.number + 1)[exchange.result_number]
             head.shrunk = [
@@ -48,16 +48,10 @@ def replacements(request: ModelRequest, history: History, head: Head, cut: int) 
         # A fork may have another result here, and a client may have cleared it.
         if number < cut or history.result_marks(number, number + 1)[place : place + 1] != [mark]:
             continue
-        if not originals.exists(ref) and (exchange := _exchange_at(history, number, place)):
+        if not originals.exists(ref) and (exchange := history.step(number).answered_by(place)):
             ref = _store(request, exchange)
         found.append(Addition(number, place, _stored_text(ref)))
     return tuple(found)
-
-
-def _exchange_at(history: History, number: int, place: int) -> Exchange | None:
-    return next(
-        (each for each in history.step(number).exchanges if each.result and each.result_number == place), None
-    )
 
 
 def _store(request: ModelRequest, exchange: Exchange) -> str:

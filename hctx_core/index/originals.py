@@ -10,7 +10,7 @@ from peewee import DatabaseError
 
 from hctx_core import HctxError
 from hctx_core.index.database import database, open_index
-from hctx_core.index.tables import Block, Holding, Link, OriginalRow
+from hctx_core.index.tables import Holding, Link, OriginalRow
 from hctx_core.original import BLOCK_BYTES, Child, Original
 
 if sys.version_info >= (3, 14):
@@ -114,11 +114,6 @@ def read(original_id: int, start: int = 0, end: int = sys.maxsize) -> bytes:
     first = start // BLOCK_BYTES
     skipped = first * BLOCK_BYTES
     return b"".join(blocks(original_id, first, (end - 1) // BLOCK_BYTES))[start - skipped : end - skipped]
-
-
-def newlines_by_block(original_id: int) -> list[int]:
-    query = Block.select(Block.newlines).where(Block.original_id == original_id).order_by(Block.number)
-    return list(query.scalars())
 
 
 def children(original_id: int) -> list[Child]:

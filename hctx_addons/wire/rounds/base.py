@@ -111,3 +111,7 @@ def summed(usages: list[Json | None], *keys: str) -> Json:
         if any(key in usage for usage in reported)
     }
     return reported[-1] | totals if reported else {}
+
+
+def with_total(usage: Json, total: str, *parts: str) -> Json:
+    return usage | {total: sum(usage.get(part, 0) for part in parts)}

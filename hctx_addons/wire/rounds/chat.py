@@ -5,7 +5,15 @@ from collections.abc import Buffer
 from typing import Any
 
 from hctx_addons.wire.body import Body, Json, dump
-from hctx_addons.wire.rounds.base import Answer, Declaration, Rounds, append_tools, data_url, summed
+from hctx_addons.wire.rounds.base import (
+    Answer,
+    Declaration,
+    Rounds,
+    append_tools,
+    data_url,
+    summed,
+    with_total,
+)
 
 _PROSE = ("content", "reasoning_content", "reasoning")
 _WHOLE = ("role", "id", "type", "name")  # some providers repeat these in every chunk
@@ -148,9 +156,7 @@ class ChatRounds(Rounds):
         )
         reply = self.finished[0] | {"choices": [last | {"message": message, "finish_reason": finish}]}
         if usage := summed([each.get("usage") for each in self.finished], "completion_tokens"):
-            reply["usage"] = usage | {
-                "total_tokens": usage.get("prompt_tokens", 0) + usage.get("completion_tokens", 0)
-            }
+            reply["usage"] = with_total(usage, "total_tokens", "prompt_tokens", "completion_tokens")
         return reply
 
     def closing(self) -> list[Json]:

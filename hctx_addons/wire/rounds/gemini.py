@@ -3,7 +3,7 @@
 from collections.abc import Buffer
 
 from hctx_addons.wire.body import Body, Json, dump, elements, join_elements, load
-from hctx_addons.wire.rounds.base import Answer, Declaration, Rounds, append_tools, summed
+from hctx_addons.wire.rounds.base import Answer, Declaration, Rounds, append_tools, summed, with_total
 
 _SIGNATURE = "thoughtSignature"
 
@@ -112,7 +112,7 @@ class GeminiRounds(Rounds):
             parts += self._visible(_parts_of(reply))
         outputs = ("candidatesTokenCount", "thoughtsTokenCount")
         usage = summed([_inner(reply).get("usageMetadata") for reply in self.finished], *outputs)
-        usage["totalTokenCount"] = sum(usage.get(key, 0) for key in ("promptTokenCount", *outputs))
+        usage = with_total(usage, "totalTokenCount", "promptTokenCount", *outputs)
         return _with(_with_parts(self.finished[-1], parts or [{"text": ""}]), usageMetadata=usage)
 
     def closing(self) -> list[Json]:

@@ -3,7 +3,15 @@
 from collections.abc import Buffer
 
 from hctx_addons.wire.body import Body, Json
-from hctx_addons.wire.rounds.base import Answer, Declaration, Rounds, append_tools, data_url, summed
+from hctx_addons.wire.rounds.base import (
+    Answer,
+    Declaration,
+    Rounds,
+    append_tools,
+    data_url,
+    summed,
+    with_total,
+)
 
 _OPENINGS = ("response.created", "response.queued", "response.in_progress")
 _ENDINGS = ("response.completed", "response.incomplete")
@@ -100,9 +108,7 @@ class ResponsesRounds(Rounds):
         output = [item for reply in self.finished for item in reply["output"] if not self._is_ours(item)]
         reply = self.finished[-1] | {"id": self.finished[0].get("id"), "output": output}
         if usage := summed([each.get("usage") for each in self.finished], "output_tokens"):
-            reply["usage"] = usage | {
-                "total_tokens": usage.get("input_tokens", 0) + usage.get("output_tokens", 0)
-            }
+            reply["usage"] = with_total(usage, "total_tokens", "input_tokens", "output_tokens")
         return reply
 
     def closing(self) -> list[Json]:
