@@ -1,16 +1,12 @@
 """Bodies out of their content encoding, within a limit."""
 
-import sys
 import zlib
 from collections.abc import Callable
 from typing import Any
 
 import brotli
 
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
+from hctx_core.zstandard import zstd
 
 MOST_BYTES = 128 * 2**20  # four times what any provider takes
 TOO_LARGE = f"the body is larger than {MOST_BYTES >> 20} MB"

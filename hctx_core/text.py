@@ -20,6 +20,11 @@ def from_bytes(content: bytes) -> str:
     return content.decode(errors="surrogatepass")
 
 
+def well_formed(text: str) -> str:
+    """With "?" for each lone surrogate, which SQLite and UTF-8 refuse."""
+    return text.encode(errors="replace").decode()
+
+
 def decode_foreign(content: bytes) -> str | None:
     """The text of a file as its owner saved it, or None if it is not text."""
     encoding = encoding_of(content)

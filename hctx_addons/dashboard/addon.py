@@ -17,6 +17,7 @@ from hctx_addons.upkeep import Upkeep
 from hctx_core import HctxError
 from hctx_core.config import Config
 from hctx_core.proxy_record import DASHBOARD, OWN_ROUTES, ProxyRecord
+from hctx_core.text import well_formed
 
 logger = logging.getLogger(__name__)
 
@@ -75,7 +76,7 @@ class Dashboard:
     def _page(self, request: http.Request, name: str, admitted: bool) -> http.Response:
         from hctx_addons.dashboard import pages, rendering
 
-        query = {key: value.encode(errors="replace").decode() for key, value in request.query.items()}
+        query = {key: well_formed(value) for key, value in request.query.items()}
         wished = query.pop("language", "")
         language = rendering.language_for(
             wished or request.cookies.get(_LANGUAGE_COOKIE) or request.headers.get("accept-language", "")

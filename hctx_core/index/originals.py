@@ -1,7 +1,6 @@
 """Storing originals and reading them back."""
 
 import json
-import sys
 import time
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
@@ -12,11 +11,8 @@ from hctx_core import HctxError
 from hctx_core.index.database import database, open_index
 from hctx_core.index.tables import Holding, Link, OriginalRow
 from hctx_core.original import BLOCK_BYTES, Child, Original
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
+from hctx_core.text import well_formed
+from hctx_core.zstandard import zstd
 
 type Label = Literal[
     "sandbox/content",
@@ -54,10 +50,10 @@ def store(originals: Iterable[Original], holder: Holder | None) -> None:
     now = time.time()
     with database.atomic("IMMEDIATE"):
         for original in originals:
-            title = original.title.encode(errors="replace").decode()
+            title = well_formed(original.title)
             row_id = _add(original, title, now)
             if holder:
-                source = holder.source.encode(errors="replace").decode() or title
+                source = well_formed(holder.source) or title
                 database.execute_sql(_HOLD, (row_id, *holder._replace(source=source), now))
 
 

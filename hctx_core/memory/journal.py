@@ -8,6 +8,7 @@ from hctx_core.index.database import database, open_index
 from hctx_core.index.originals import Holder
 from hctx_core.masking import masked
 from hctx_core.original import Original
+from hctx_core.text import well_formed
 
 type Kind = Literal[
     "prompt", "instruction", "file", "git", "to-do list", "task", "plan", "error", "fix", "finding", "reply"
@@ -70,4 +71,4 @@ class Journal:
 
 
 def _clean(text: str) -> str:
-    return masked(text).encode(errors="replace").decode()
+    return well_formed(masked(text))

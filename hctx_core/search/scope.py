@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from hctx_core.index.database import database
 from hctx_core.index.originals import UNLISTED
+from hctx_core.text import well_formed
 
 _MOST_COUNTED = 20_000  # a term in more chunks than this is simply common
 _HEADING_WEIGHT = 2.0
@@ -32,7 +33,7 @@ class Scope:
             and json.dumps(self.projects),
             "+session = ?": self.session,
             "instr(label, ?) = 1": self.area,
-            "instr(lower(source), lower(?))": self.source.encode(errors="replace").decode(),
+            "instr(lower(source), lower(?))": well_formed(self.source),
             f"+holding.original_id IN ({_IDS_OF_REFS})": self.refs and json.dumps(self.refs),
         }
         chosen = {condition: value for condition, value in conditions.items() if value}

@@ -1,16 +1,12 @@
 """Content encodings. Each chunk of a stream is flushed, so that it can be read when it arrives."""
 
 import gzip
-import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 
 import brotli  # type: ignore[import-untyped,unused-ignore]
 
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
+from hctx_core.zstandard import zstd
 
 DECODERS: dict[str, Callable[[bytes], bytes]] = {
     "identity": bytes,
