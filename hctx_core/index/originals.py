@@ -1,6 +1,7 @@
 """Storing originals and reading them back."""
 
 import json
+import sys
 import time
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
