@@ -7,9 +7,14 @@ from itertools import islice
 from hctx_core import HctxError
 from hctx_core.recall import Media, Text
 
+_MOST_LINES = 1990  # OpenCode cuts at 2,000, however short they are
 _IMAGES_PER_PAGE = 4
 _SHOWN_AS_IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _FOOTER_ROOM = 100
+
+
+def fits(text: str, room: int) -> bool:
+    return len(text) <= room and text.count("\n") <= _MOST_LINES
 
 
 def page_of(
@@ -45,9 +50,16 @@ def _pages(pieces: Iterable[Text | Media], room: int) -> Iterator[list[Text | Me
                 page, left = [], room
             continue
         text += piece.text
-        while len(text) > left:
-            cut = text.rfind("\n", left // 2, left) + 1 or left
+        while not fits(text, left):
+            cut = _end_of_page(text, left)
             yield [*page, Text(text[:cut])]
             page, text, left = [], text[cut:], room
     if text or page:
         yield [*page, Text(text)] if text else page
+
+
+def _end_of_page(text: str, room: int) -> int:
+    *lines, beyond = text[:room].split("\n", _MOST_LINES)
+    if len(lines) == _MOST_LINES:
+        return min(room, len(text)) - len(beyond)
+    return text.rfind("\n", room // 2, room) + 1 or room

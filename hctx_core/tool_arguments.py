@@ -3,7 +3,7 @@
 import json
 from contextlib import suppress
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 
@@ -24,12 +24,23 @@ def schema_of(arguments: type[Arguments]) -> dict[str, Any]:
     return _lean(full, full["$defs"])
 
 
+@cache
+def _blanks(arguments: type[Arguments]) -> dict[str, tuple[object, ...]]:
+    """What stands for "not given". Under OpenAI's strict mode a model must fill in every argument."""
+    struct = cast(msgspec.inspect.StructType, msgspec.inspect.type_info(arguments))
+    return {
+        field.encode_name: (None, "", 0) if getattr(field.type, "ge", 0) else (None, "")
+        for field in struct.fields
+        if not field.required
+    }
+
+
 def parse_arguments[A: Arguments](tool: str, arguments: type[A], given: dict[str, Any]) -> A:
     properties = schema_of(arguments)["properties"]
     repaired = {
         name: _repaired(value, properties.get(name, {}).get("type"))
         for name, value in given.items()
-        if value is not None
+        if value not in _blanks(arguments).get(name, (None,))
     }
     try:
         return msgspec.convert(repaired, arguments, strict=False)
@@ -56,11 +67,12 @@ def _lean(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]
     """Only what a model needs: every byte of a schema is paid for in every request."""
     if "$ref" in schema:
         schema = definitions[schema["$ref"].rpartition("/")[2]]
-    lean = {key: schema[key] for key in _SCHEMA_KEYS if key in schema and schema[key] != []}
+    lean = {key: schema[key] for key in _SCHEMA_KEYS if key in schema}
     if "enum" in lean:
-        lean |= {"type": "string", "enum": [choice for choice in lean["enum"] if choice]}
+        lean["type"] = "string"
     if "items" in lean:
         lean["items"] = _lean(lean["items"], definitions)
     if "properties" in lean:
+        lean.setdefault("required", [])  # Moonshot has been seen to refuse an object without it
         lean["properties"] = {name: _lean(of, definitions) for name, of in lean["properties"].items()}
     return lean

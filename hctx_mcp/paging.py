@@ -8,7 +8,7 @@ from mcp import types
 from hctx_core.index import originals
 from hctx_core.index.database import INDEX_ERRORS
 from hctx_core.original import Original
-from hctx_core.paging import page_of
+from hctx_core.paging import fits, page_of
 from hctx_core.recall import Media, Text
 from hctx_core.text import to_bytes
 from hctx_mcp.tool import Content, text_content
@@ -20,7 +20,7 @@ _NOTE_ROOM = 200
 async def fitted(text: str, workspace: Workspace) -> list[Content]:
     """Any tool's answer. One that is too long is stored, so that `decompress` can give the rest."""
     cap = workspace.output_cap
-    if len(text) <= cap:
+    if fits(text, cap):
         return [text_content(text)]
     whole = Original(to_bytes(text))
     try:

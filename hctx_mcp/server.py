@@ -1,15 +1,18 @@
 """The MCP server: lists the tools, and turns their answers and failures into results."""
 
+import asyncio
 import inspect
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from itertools import count
 from typing import Any, cast
 
 import anyio
-from mcp import types
+from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
+from mcp.server.session import ServerSession
 from mcp.server.stdio import stdio_server
 
 from hctx_core import SERVER_NAME, VERSION, HctxError
@@ -17,39 +20,38 @@ from hctx_core.index import retention
 from hctx_core.index.database import INDEX_ERRORS, set_aside_if_damaged
 from hctx_mcp.attendance import attending, in_session_of
 from hctx_mcp.paging import fitted
+from hctx_mcp.roots import folder_by_roots
 from hctx_mcp.tool import Reply, Tool, text_content
 from hctx_mcp.tools import instructions, offered_tools
 from hctx_mcp.workspace import Workspace
 
 _LONGEST_ERROR = 2000
+_PROGRESS_SECONDS = 5
 
 
 def build_server(workspace: Workspace) -> Server[Any]:
     tools = {tool.name: tool for tool in offered_tools(workspace.config, workspace.client)}
+    locating = asyncio.Lock()
 
     async def list_tools(_: ServerRequestContext[Any], __: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[tool.definition() for tool in tools.values()])
 
     async def call_tool(
-        _: ServerRequestContext[Any], call: types.CallToolRequestParams
+        context: ServerRequestContext[Any], call: types.CallToolRequestParams
     ) -> types.CallToolResult:
         nonlocal workspace
-        workspace = caller = in_session_of(call.arguments or {}, workspace)
+        if call.name not in tools:
+            refusal = f"There is no tool {call.name[:100]}. The tools are: {', '.join(tools)}"
+            raise MCPError(types.INVALID_PARAMS, refusal)
+        async with locating:
+            if workspace.folder_is_a_guess:
+                workspace = workspace.settled_in(await folder_by_roots(context.session, workspace.folder))
+            workspace = in_session_of(call.arguments or {}, workspace)
+        heartbeat = asyncio.create_task(_report_progress(context.session))
         try:
-            if call.name not in tools:
-                raise HctxError(f"There is no tool {call.name}. The tools are: {', '.join(tools)}")
-            content, failed, taken = await _run(tools[call.name], call.arguments or {}, caller)
-            if isinstance(content, str):
-                content = await fitted(content, caller)
-        except (HctxError, OSError, ValueError) as error:
-            content, failed, taken = [text_content(str(error)[:_LONGEST_ERROR])], True, 0
-        except INDEX_ERRORS as error:
-            set_aside_if_damaged(error)
-            content, failed, taken = [text_content(f"The index cannot be used: {error}")], True, 0
-        if call.name in tools:
-            returned = sum(len(part.text.encode()) for part in content if part.type == "text")
-            caller.meter.record(caller.project, caller.session, call.name, taken, returned)
-        return types.CallToolResult(content=list(content), is_error=failed)
+            return await _result(tools[call.name], call.arguments or {}, workspace)
+        finally:
+            heartbeat.cancel()
 
     @asynccontextmanager
     async def lifespan(_: Server[Any]) -> AsyncIterator[None]:
@@ -74,6 +76,29 @@ def _expire(workspace: Workspace) -> None:
     """Some users never run the proxy. What fails now is tried again at the next start."""
     with suppress(HctxError, OSError, *INDEX_ERRORS):
         retention.run_if_due(workspace.config)
+
+
+async def _report_progress(session: ServerSession) -> None:
+    """Sent only if the client asked for it. Some give up on a call after a minute without it."""
+    for seconds in count(_PROGRESS_SECONDS, _PROGRESS_SECONDS):
+        await asyncio.sleep(_PROGRESS_SECONDS)
+        await session.report_progress(seconds)
+
+
+async def _result(tool: Tool[Any], given: dict[str, Any], workspace: Workspace) -> types.CallToolResult:
+    """A failure that the model can act on, bad arguments too, is a result rather than a protocol error."""
+    try:
+        content, failed, taken = await _run(tool, given, workspace)
+        if isinstance(content, str):
+            content = await fitted(content, workspace)
+    except (HctxError, OSError, ValueError) as error:
+        content, failed, taken = [text_content(str(error)[:_LONGEST_ERROR])], True, 0
+    except INDEX_ERRORS as error:
+        set_aside_if_damaged(error)
+        content, failed, taken = [text_content(f"The index cannot be used: {error}")], True, 0
+    returned = sum(len(part.text.encode()) for part in content if part.type == "text")
+    workspace.meter.record(workspace.project, workspace.session, tool.name, taken, returned)
+    return types.CallToolResult(content=list(content), is_error=failed)
 
 
 async def _run(tool: Tool[Any], given: dict[str, Any], workspace: Workspace) -> Reply:

@@ -31,6 +31,7 @@ def serve_http(workspace: Workspace, port: int, announce: Callable[[str, Path], 
         listener = socket.create_server((HOST, port))
     except OSError as error:
         raise HctxError(f"cannot listen on {HOST}:{port} ({error.strerror}); choose another --port") from None
+    workspace = workspace.settled_in(workspace.folder)  # no one client's roots may move it
     # For a loopback host, the mcp package itself refuses a foreign Host or Origin.
     app = _requiring(
         token_file().read_bytes().strip(), build_server(workspace).streamable_http_app(host=HOST)

@@ -10,11 +10,12 @@ from hctx_core.tool_arguments import Arguments, parse_arguments, schema_of
 from hctx_mcp.workspace import Workspace
 
 type Content = types.TextContent | types.ImageContent
-type Effect = Literal["reads", "indexes", "fetches", "deletes", "runs"]
+type Effect = Literal["reads", "opens", "indexes", "fetches", "deletes", "runs"]
 
 # Indexing writes only to our own store, and removes nothing of the user's.
 _HINTS: dict[Effect, dict[str, bool]] = {
     "reads": {"readOnlyHint": True, "openWorldHint": False},
+    "opens": {"destructiveHint": False, "openWorldHint": False},
     "indexes": {"destructiveHint": False, "openWorldHint": False},
     "fetches": {"destructiveHint": False, "openWorldHint": True},
     "deletes": {"destructiveHint": True, "openWorldHint": False},

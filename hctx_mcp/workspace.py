@@ -1,7 +1,7 @@
 """Whom a server works for: the client, its project and its session."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from hctx_core import home
@@ -26,14 +26,19 @@ class Workspace:
     project: str
     session: str
     config: Config
+    folder_is_a_guess: bool = False  # nobody named it: it is only where we were started
     jobs: Jobs = field(default_factory=Jobs)
     meter: Meter = field(default_factory=Meter)
 
     @classmethod
     def of(cls, client: str, config: Config, folder: Path | None = None) -> "Workspace":
-        folder = (folder or Path(os.environ.get(_FOLDER_VARIABLES.get(client, ""), "."))).resolve()
+        named = folder or os.environ.get(_FOLDER_VARIABLES.get(client, ""))
+        folder = Path(named or ".").resolve()
         session = os.environ.get(_SESSION_VARIABLES.get(client, "")) or os.urandom(6).hex()
-        return cls(client, folder, home.project_of(folder), session, config)
+        return cls(client, folder, home.project_of(folder), session, config, folder_is_a_guess=not named)
+
+    def settled_in(self, folder: Path) -> "Workspace":
+        return replace(self, folder=folder, project=home.project_of(folder), folder_is_a_guess=False)
 
     @property
     def output_cap(self) -> int:

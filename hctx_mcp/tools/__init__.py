@@ -33,7 +33,7 @@ _SANDBOX = (
 
 def offered_tools(config: Config, client: str = "") -> list[Tool[Any]]:
     offered = [tool for tool in TOOLS if config["sandbox.enabled"] or not tool.name.startswith("ctx_")]
-    harmless = [tool for tool in offered if tool.effect in ("reads", "indexes")]
+    harmless = [tool for tool in offered if tool.effect in ("reads", "opens", "indexes")]
     return harmless if _runs_tools_unasked(client) else offered
 
 

@@ -50,7 +50,11 @@ async def execute(call: Execute, workspace: Workspace) -> Reply:
         await jobs.finish(job, call.timeout or DEFAULT_TIMEOUT)
         return await _reply(job, workspace, call.intent)
     number = jobs.keep_in_background(job)
-    await job.wait((call.timeout or _BACKGROUND_WAIT) / 1000)
+    try:
+        await job.wait((call.timeout or _BACKGROUND_WAIT) / 1000)
+    except BaseException:  # cancelled, so nobody would learn its number
+        await jobs.abandon(job)
+        raise
     return await _reply(job, workspace, call.intent, number)
 
 

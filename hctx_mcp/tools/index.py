@@ -1,9 +1,10 @@
 """`ctx_index` and `ctx_fetch_and_index`: make text searchable without reading it."""
 
-from concurrent.futures import ThreadPoolExecutor
+import asyncio
 from typing import Annotated
 from urllib.parse import urlsplit
 
+import anyio
 from msgspec import Meta
 
 from hctx_core import HctxError
@@ -74,7 +75,7 @@ def index(call: Index, workspace: Workspace) -> Reply:
     return Reply(stored.describe(source), failed=not stored.refs)
 
 
-def fetch(call: Fetch, workspace: Workspace) -> Reply:
+async def fetch(call: Fetch, workspace: Workspace) -> Reply:
     requests = [Request(url=call.url), *call.requests] if call.url else call.requests
     if not requests:
         raise HctxError("Give url or requests.")
@@ -92,9 +93,12 @@ def fetch(call: Fetch, workspace: Workspace) -> Reply:
         text = f"Indexed {page.source}: {page.ref} ({preview.describe()}{cached})\n{preview.quote()}"
         return Reply(text.rstrip(), taken=preview.size if page.age is None else 0)
 
-    with ThreadPoolExecutor(call.concurrency) as pool:
-        replies = list(pool.map(one, requests))
-    catch_up()
+    # A cancelled call starts no more downloads, and the server's end does not wait for those under way.
+    limiter = anyio.CapacityLimiter(call.concurrency)
+    replies = await asyncio.gather(
+        *(anyio.to_thread.run_sync(one, each, abandon_on_cancel=True, limiter=limiter) for each in requests)
+    )
+    await anyio.to_thread.run_sync(catch_up, abandon_on_cancel=True)
     text = "\n".join(str(reply.content) for reply in replies)
     return Reply(text, all(reply.failed for reply in replies), sum(reply.taken for reply in replies))
 

@@ -29,4 +29,4 @@ def insight(_: Arguments, __: Workspace) -> Reply:
     return Reply("The dashboard was opened in the user's browser.")
 
 
-CTX_INSIGHT = Tool("ctx_insight", "Open the dashboard in the user's browser.", Arguments, insight, "reads")
+CTX_INSIGHT = Tool("ctx_insight", "Open the dashboard in the user's browser.", Arguments, insight, "opens")

@@ -27,7 +27,7 @@ class CtxSearch(Arguments, rename="camel"):
     queries: Annotated[list[str], Meta(min_length=1)]
     limit: Limit = DEFAULT_LIMIT
     source: str = ""
-    content_type: Literal["", "code", "prose"] = ""
+    content_type: Literal["all", "code", "prose"] = "all"
     sort: Literal["relevance", "timeline"] = "relevance"
     project: Annotated[str, Meta(description="a folder, or global")] = ""
 
@@ -39,7 +39,8 @@ def hc_search(call: HcSearch, workspace: Workspace) -> Reply:
 
 
 def ctx_search(call: CtxSearch, workspace: Workspace) -> Reply:
-    scope = replace(_scope_of(call.project, workspace), source=call.source, content_type=call.content_type)
+    scope = replace(_scope_of(call.project, workspace), source=call.source)
+    scope = replace(scope, content_type="" if call.content_type == "all" else call.content_type)
     titled, by_time = len(call.queries) > 1, call.sort == "timeline"
     return Reply(answer_queries(call.queries, scope, call.limit, workspace, titled=titled, by_time=by_time))
 

@@ -44,6 +44,7 @@ async def test_a_timeout_ends_the_tree(agent, project):
     ("tool", "arguments"),
     [
         ("ctx_execute", {"language": "shell", "code": TREE}),
+        ("ctx_execute", {"language": "shell", "code": TREE, "background": True, "timeout": 100_000}),
         ("ctx_batch_execute", {"commands": [{"label": "a", "command": TREE}]}),
     ],
 )

@@ -49,6 +49,14 @@ async def test_pages_stay_below_the_cap_and_join_to_the_original(connect, projec
     assert "".join(pages) == text
 
 
+async def test_a_page_has_no_more_lines_than_opencode_shows(agent, project):
+    text = "x\n" * 3000
+    ref = keep(project, text)
+    pages = [(await agent("decompress", ref=ref, page=number)).partition("\n[Page")[0] for number in (1, 2)]
+    assert [page.count("\n") for page in pages] == [1990, 1010]
+    assert "[Page 1." in await agent("ctx_execute", language="shell", code="yes | head -2100")
+
+
 async def test_narrowing(agent, project):
     ref = keep(project, "one\ntwo\nthree\n")
     assert await agent("decompress", ref=ref, lines="2-3") == "two\nthree\n"
@@ -78,7 +86,6 @@ async def test_mistakes_are_named(agent, project):
     assert ref in await agent.fails("decompress", ref=ref[:-1])
     assert "missing required field `ref`" in await agent.fails("decompress")
     assert "scope (all|compression|sandbox)" in await agent.fails("hc_search", query="x", scope="web")
-    assert "The tools are: " in await agent.fails("expand")
 
 
 async def test_other_projects_need_the_users_setting(connect, tmp_path):

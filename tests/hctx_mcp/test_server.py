@@ -4,7 +4,7 @@ from pathlib import Path
 
 import httpx2
 import pytest
-from mcp import Client
+from mcp import Client, MCPError, types
 from mcp.client.streamable_http import streamable_http_client
 
 from hctx_core import VERSION
@@ -30,7 +30,6 @@ async def test_the_definitions_are_small_plain_and_true(agent):
         "ctx_search",
         "ctx_stats",
         "hc_status",
-        "ctx_insight",
         "ctx_upgrade",
         "ctx_doctor",
         "hc_doctor",
@@ -47,7 +46,9 @@ async def test_the_sandbox_can_be_turned_off(connect):
             "hc_doctor",
         ]
         assert "ctx_" not in agent.client.instructions
-        assert "There is no tool" in await agent.fails("ctx_execute", language="shell", code="true")
+        with pytest.raises(MCPError, match="There is no tool") as refusal:
+            await agent("ctx_execute", language="shell", code="true")
+        assert refusal.value.code == types.INVALID_PARAMS
 
 
 async def test_the_figures_are_net_and_show_a_loss(agent, project):
