@@ -5,7 +5,6 @@ command, its permission check, its output and its exit code stay as they are.
 """
 
 import os
-import sys
 
 from hctx_core.hooks import notes
 from hctx_core.hooks.dialects import TOOL_FAILED
@@ -16,24 +15,30 @@ from hctx_hooks.event import Event
 _CUT_MARK = " characters truncated] ...\n"
 
 _LARGEST_COPY = 20_000_000  # bytes
-_OWN_OUTPUT = "$(lsof -a -p $$ -d 1 -Fn | sed -n s/^n//p)" if sys.platform == "darwin" else "/proc/$$/fd/1"
-# A subshell, so that nothing leaks. Its result is ignored, so that `set -e` cannot change the exit code.
-_COPY = (
-    '[ $? = 0 ] || (f="{source}"; [ -f "$f" ] && n=$(wc -c <"$f") && [ $n -gt {least} ] && [ $n -lt {most} ]'
-    ' && umask 077 && mkdir -p {folder} && cp "$f" {folder}/$$) 2>/dev/null || true'
+_SCRIPT = "copy_output.sh"
+# This runs in the user's shell, after their command. The absolute paths and the empty environment keep their
+# aliases, functions and PATH out of it, the redirections hide it from `set -x`, and `|| :` from `set -e`.
+_ON_EXIT = (
+    "{{ {{ case $? in 0) ;; *) /usr/bin/env -i PATH=/usr/bin:/bin /bin/sh {arguments} || : ;; esac; }}"
+    " 3>&1 >/dev/null </dev/null || :; }} 2>/dev/null"
+)
+# Only bash, since zsh would trace the trap all the same. Not under Claude Code's OS sandbox, which would
+# refuse the copy. And there is only one EXIT trap, which any other hook may have set.
+_WHERE_HARMLESS = (
+    '[ -n "${BASH_VERSION-}" ] && [ -d /proc/$$ ] && [ -z "${SANDBOX_RUNTIME-}$(trap -p EXIT)" ]'
 )
 
 
 def ask_shell_for_copies(event: Event) -> None:
     if event.client != "claude-code" or not (path := os.environ.get("CLAUDE_ENV_FILE")):
         return
-    folder = _quoted(notes.folder(notes.COPIES).replace(os.sep, "/"))
-    copy = _COPY.format(source=_OWN_OUTPUT, least=LARGEST_WHOLE, most=_LARGEST_COPY, folder=folder)
-    line = f"trap {_quoted(copy)} EXIT\n".encode()
+    notes.make_private(copies := notes.folder(notes.COPIES))
+    words = (os.path.join(os.path.dirname(__file__), _SCRIPT), copies, LARGEST_WHOLE, _LARGEST_COPY)
+    on_exit = _ON_EXIT.format(arguments=" ".join(_quoted(str(word).replace(os.sep, "/")) for word in words))
     with open(path, "a+b") as file:
         file.seek(0)
-        if b"trap " not in file.read():  # ours from before, or one of the user's, which ours would replace
-            file.write(b"\n" + line)
+        if _SCRIPT.encode() not in file.read():
+            file.write(os.fsencode(f"\nif {_WHERE_HARMLESS}; then trap {_quoted(on_exit)} EXIT; fi\n"))
 
 
 def restore(event: Event) -> bool:

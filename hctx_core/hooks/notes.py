@@ -106,11 +106,11 @@ def about_call(client: str, arguments: object) -> tuple[object, ...]:
 
 
 def _create(path: str, flag: int) -> int:
-    _make_private(os.path.dirname(path))
+    make_private(os.path.dirname(path))
     return os.open(path, os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0) | flag, 0o600)
 
 
-def _make_private(path: str) -> None:
+def make_private(path: str) -> None:
     if not os.path.isdir(path) and path != os.path.dirname(path):
-        _make_private(os.path.dirname(path))
+        make_private(os.path.dirname(path))
         os.makedirs(path, 0o700, exist_ok=True)

@@ -72,6 +72,15 @@ def test_a_failing_run_arrives_as_a_digest_and_comes_back_whole(bench, name):
     assert len(results(bench)[0]) < 3000
 
 
+def test_the_exit_trap_of_another_hook_still_runs_in_claude(bench):
+    hook = {"type": "command", "command": """echo "trap 'touch trapped' EXIT" >> "$CLAUDE_ENV_FILE" """}
+    bench.set_up(
+        replace(CLAUDE, files={".claude/settings.json": {"hooks": {"SessionStart": [{"hooks": [hook]}]}}})
+    )
+    bench.run(CLAUDE, iter([Reply(calls=(SHELLS["claude"][0]("true"),))]), "-p", TASK, *SHELLS["claude"][1])
+    assert (bench.project / "trapped").exists()
+
+
 def install(driver):
     """The hooks, and the arguments or variables that add our server."""
     for path, content in hook_files(driver.client):

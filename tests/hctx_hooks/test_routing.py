@@ -1,6 +1,5 @@
 import json
 import re
-import shutil
 import subprocess
 import sys
 
@@ -156,32 +155,6 @@ def test_only_strict_refuses_and_only_once_and_only_with_the_tools_there(client,
 def test_which_commands_flood(command, expected):
     assert any(map(floods, commands_in(command))) == expected
     assert not expected or any(clue in command for clue in CLUES)
-
-
-@pytest.mark.skipif(sys.platform != "linux" or not shutil.which("bash"), reason="needs bash and /proc")
-def test_the_middle_that_claude_cuts_from_a_failure_is_kept(client, tmp_path, monkeypatch):
-    monkeypatch.setenv("CLAUDE_ENV_FILE", str(environment := tmp_path / "environment.sh"))
-    client.start_server()
-    client.send("SessionStart", source="startup")
-    (tmp_path / "run").write_text(FAILING)
-
-    def run(code):
-        with (tmp_path / "output").open("wb") as output:
-            script = f"{environment.read_text()}\nset -eu; {code}"
-            status = subprocess.run(
-                ["bash", "-c", script], stdout=output, stderr=output, cwd=tmp_path
-            ).returncode
-        return status, (tmp_path / "output").read_text()
-
-    assert [run("echo fine"), run("echo short; exit 3")] == [(0, "fine\n"), (3, "short\n")]
-    assert run("seq 9000; false")[0] == 1
-    assert run("cat run; exit 7") == (7, FAILING)
-    whole = f"Exit code 7\n{FAILING}".strip()
-    cut = f"{whole[:5000]}\n\n... [{len(whole) - 10000} characters truncated] ...\n\n{whole[-5000:]}"
-    added = client.call("PostToolUseFailure", "Bash", {"command": "pytest"}, error=cut)["additionalContext"]
-    assert FAILING_TEST not in cut
-    assert FAILING_TEST in added
-    assert stored(added) == FAILING
 
 
 def test_without_the_sandbox_output_is_still_shrunk_but_nothing_points_at_its_tools(client, configure):
