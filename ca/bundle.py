@@ -28,23 +28,23 @@ _MAC_ROOTS = ["/usr/bin/security", "find-certificate", "-a", "-p", "/Library/Key
 
 def upstream_roots(environment: Mapping[str, str], authority: Authority | None) -> Path:
     """What providers' certificates are checked against. Our own CA never vouches for a provider."""
-    return _store(_user_roots(environment) - _certificates(authority.pem if authority else b""))
+    theirs = {certificate for content in set(_sources(environment)) for certificate in _certificates(content)}
+    return _store(theirs - _certificates(authority.pem if authority else b""))
 
 
-def client_bundle(environment: Mapping[str, str], authority: Authority) -> Path:
-    return _store(_user_roots(environment) | _certificates(authority.pem))
-
-
-def _user_roots(environment: Mapping[str, str]) -> set[bytes]:
-    return {certificate for content in _sources(environment) for certificate in _certificates(content)}
+def client_bundle(roots: Path, authority: Authority) -> Path:
+    """Those of `upstream_roots`, and our CA."""
+    return _store(_certificates(roots.read_bytes() + authority.pem))
 
 
 def _sources(environment: Mapping[str, str]) -> Iterator[bytes]:
-    for root in ssl.create_default_context().get_ca_certs(binary_form=True):  # with Windows' own stores
-        yield ssl.DER_cert_to_PEM_cert(root).encode()
+    if sys.platform == "win32":
+        for root in ssl.create_default_context().get_ca_certs(binary_form=True):
+            yield ssl.DER_cert_to_PEM_cert(root).encode()
     if sys.platform == "darwin":
         yield subprocess.run(_MAC_ROOTS, capture_output=True, check=False).stdout
-    files = [Path(name) for name in (certifi.where(), *map(environment.get, ROOT_VARIABLES)) if name]
+    names = {ssl.get_default_verify_paths().cafile, certifi.where(), *map(environment.get, ROOT_VARIABLES)}
+    files = [Path(name) for name in names if name]
     if roots_folder := environment.get("SSL_CERT_DIR"):
         files += Path(roots_folder).glob("*")
     for file in files:

@@ -1,6 +1,7 @@
-"""Our own routes: health, registering a launch, and stopping without cutting a reply short."""
+"""Our own routes: health, figures, registering a launch, and stopping without cutting a reply short."""
 
 import asyncio
+from contextlib import suppress
 
 import msgspec
 from mitmproxy import ctx, http
@@ -9,7 +10,8 @@ from hctx_addons.guard import is_addressed_to_us
 from hctx_addons.launches import Launches
 from hctx_addons.refusal import json_reply, refusal
 from hctx_addons.upkeep import Upkeep
-from hctx_core import VERSION
+from hctx_core import VERSION, HctxError
+from hctx_core.index.reports import report
 from hctx_core.launch import Launch
 from hctx_core.proxy_record import OWN_ROUTES, ProxyRecord
 
@@ -38,6 +40,10 @@ class Control:
             self.stop()
         elif route == ("POST", "save"):  # so that a reader of the ledger sees the latest request
             await asyncio.to_thread(self._upkeep.save)
+        elif route == ("POST", "report"):
+            await asyncio.to_thread(self._upkeep.save)
+            with suppress(HctxError, OSError):  # the asker then reads the index itself, and learns why
+                answer["report"] = await asyncio.to_thread(report, **flow.request.json())
         elif route == ("POST", "launch"):
             registered = self._launches.register(msgspec.convert(flow.request.json(), Launch))
             answer["sessions"] = sorted(registered.sessions)

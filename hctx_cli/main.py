@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from hctx_cli import commands
+from hctx_cli.garbage import skip_last_collection
 from hctx_core import VERSION, HctxError
 
 
@@ -21,6 +22,10 @@ class Commands(click.Group):
             return None
         command: click.Command = importlib.import_module(f"{commands.__name__}.{cmd_name}").command
         return command
+
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        skip_last_collection()
+        return super().main(*arguments, **options)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -5,10 +5,11 @@ from datetime import datetime
 from typing import Any
 
 from hctx_core.figures import money
-from hctx_core.index import ledger
 
 
-def gather(since: float, project: str | None) -> dict[str, Any]:
+def gather(since: float, project: str | None, with_days: bool) -> dict[str, Any]:
+    from hctx_core.index import ledger  # a status has the proxy read it
+
     def by(grouping: Any) -> dict[str, Any]:
         return {name: each.as_json() for name, each in ledger.totals_by(grouping, since, project).items()}
 
@@ -23,7 +24,7 @@ def gather(since: float, project: str | None) -> dict[str, Any]:
         "sandbox": kept_out(by_hooks=False),
         "hooks": kept_out(by_hooks=True),
         "not_folded": ledger.reasons(since, project),
-        **{f"by_{grouping}": by(grouping) for grouping in ("day", "project", "client")},
+        **{f"by_{grouping}": by(grouping) for grouping in ["day"] * with_days + ["project", "client"]},
     }
 
 

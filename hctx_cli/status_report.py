@@ -1,22 +1,19 @@
 """What `hctx status` shows."""
 
-import time
 from collections.abc import Iterator
 from typing import Any
 
 from hctx_cli.stats_report import describe_reasons, describe_totals
 from hctx_core import VERSION, home
 from hctx_core.config import Config
-from hctx_core.index import ledger
 from hctx_core.proxy_record import url_of
 from launchers import daemon
-
-_DAY = 86_400
+from launchers.reports import report_from
 
 
 def gather(config: Config) -> dict[str, Any]:
     proxy = daemon.find_proxy()
-    health = proxy and proxy.ask("POST", "save")
+    health = proxy and proxy.health()
     return {
         "running": bool(health),
         "pid": proxy and proxy.record.pid,
@@ -26,8 +23,7 @@ def gather(config: Config) -> dict[str, Any]:
         "profile": config["profile"],
         "compression": config["compression.enabled"],
         "paused": config["compression.paused"],
-        "totals": ledger.totals().as_json(),
-        "not_folded_today": ledger.reasons(since=time.time() - _DAY),
+        **report_from(proxy if health else None, "status"),
     }
 
 

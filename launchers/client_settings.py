@@ -11,8 +11,6 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from dotenv import dotenv_values
-
 from hctx_core import HctxError
 from hctx_core.clients import CLIENTS
 from hctx_core.clients.client import Document, Files, Key, Recipe
@@ -105,6 +103,8 @@ def _read(file: Path) -> Tree:
     with suppress(OSError, ValueError, HctxError):
         content = file.read_bytes()
         if file.name == ".env":
+            from dotenv import dotenv_values  # most launches meet no such file
+
             return {"env": dotenv_values(stream=io.StringIO(decode_foreign(content)), interpolate=False)}
         if not isinstance(tree := editing.Document(file, content).tree, dict):
             return {}

@@ -1,6 +1,5 @@
 """The life of the proxy's process, seen from outside it."""
 
-import http.client
 import json
 import os
 import socket
@@ -32,6 +31,8 @@ class Proxy(NamedTuple):
 
     def ask(self, method: str, route: str, content: object = None) -> dict[str, Any] | None:
         """None unless the proxy itself answers."""
+        import http.client  # slow to import, and not needed where no proxy runs
+
         connection = http.client.HTTPConnection(
             self.record.url.removeprefix("http://"), timeout=_ANSWER_SECONDS
         )

@@ -7,8 +7,6 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 
-from peewee import PeeweeException
-
 from ca import authority, bundle
 from hctx_core import HctxError, home
 from hctx_core.config import Config
@@ -23,6 +21,7 @@ from launchers.hooks import with_hooks
 from launchers.installed import Installed
 from launchers.linked_home import linked_home
 from launchers.process import command_line, run_client
+from launchers.reports import report_from
 from launchers.route import choose_route
 from launchers.running import running, running_launches
 from launchers.supervisor import Supervisor
@@ -48,10 +47,14 @@ def launch(installed: Installed, arguments: Sequence[str], config: Config, say: 
             command_line(installed.program, handover.arguments), os.environ | handover.environment
         )
     try:
-        for line in messages.closing(client, recipe, supervisor.sessions, started):
+        outcome = report_from(
+            daemon.find_proxy(), "launch", sessions=list(supervisor.sessions), since=started
+        )
+    except (HctxError, OSError) as error:
+        say(f"What was saved is not known: {error}")
+    else:
+        for line in messages.closing(client, recipe, outcome):
             say(line)
-    except (HctxError, OSError, PeeweeException) as error:
-        say(f"What was saved is not known, because the index cannot be read: {error}")
     return code
 
 
@@ -70,16 +73,17 @@ def _prepare(
     obstacles.check_chain(upstream)
 
     route = choose_route(client, recipe, settings, config, ca, url)
+    roots = bundle.upstream_roots(environment, ca)
     this = Launch(
         secrets.token_hex(16),
         client.id,
         home.project_of("."),
         tuple(route.hosts),
-        replace(upstream, roots=str(bundle.upstream_roots(environment, ca))),
+        replace(upstream, roots=str(roots)),
         enclosing_launch(environment),
     )
     moved = {key: relayed_url(target, this, url) for key, target in route.moved.items()}
-    variables = route_variables(this, url, bundle.client_bundle(environment, ca) if route.hosts else None)
+    variables = route_variables(this, url, bundle.client_bundle(roots, ca) if route.hosts else None)
     variables |= {key[1]: moved.pop(key) for key in list(moved) if key[0] == "env"}
     recipe, for_hooks = with_hooks(client.id, recipe, folder)
     variables |= for_hooks | {LAUNCH_VARIABLE: this.session}

@@ -1,15 +1,13 @@
 """What a launch tells the user before and after the client runs."""
 
-from collections.abc import Collection, Iterator
-
-from peewee import fn
+from collections.abc import Iterator
+from typing import Any
 
 from hctx_core import home
 from hctx_core.clients import Client, folds_subscription
 from hctx_core.clients.client import Recipe
 from hctx_core.config import Config
-from hctx_core.index import ledger
-from hctx_core.index.ledger import Request
+from hctx_core.figures import money
 from launchers.client_settings import ClientSettings
 from launchers.route import Route
 
@@ -41,41 +39,30 @@ def opening(
         )
 
 
-def closing(client: Client, recipe: Recipe, sessions: Collection[str], since: float) -> Iterator[str]:
-    totals = [ledger.totals(since, session=session) for session in sessions]
-    turns = Request.select().where(Request.time >= since, Request.session.in_(list(sessions)))
-    turns = turns.where((Request.model != "") | (Request.status != 0))  # not the client's telemetry
-    if not turns.exists():
+def closing(client: Client, recipe: Recipe, outcome: dict[str, Any]) -> Iterator[str]:
+    if not outcome["totals"]["requests"]:
         yield "Nothing was saved: no request that we can read went to a model."
-    elif not turns.where(Request.fold.is_null(False)).exists():
-        answered = turns.where(Request.status.between(200, 299)).exists()
-        otherwise = "the conversation stayed too short to fold" if answered else "no request succeeded"
-        # Titles and the like are never folded, so the reason that counts is the one with the most tokens.
-        weights = fn.SUM(Request.input).desc(), fn.MAX(Request.model).desc()
-        reason = turns.select(Request.reason).group_by(Request.reason).order_by(*weights).scalar()
-        yield f"Nothing was saved: {reason or otherwise}."
+    elif not outcome["folded"]:
+        otherwise = (
+            "the conversation stayed too short to fold" if outcome["answered"] else "no request succeeded"
+        )
+        yield f"Nothing was saved: {outcome['reason'] or otherwise}."
     else:
-        yield _saving(totals)
-        largest = turns.order_by(Request.unfolded.desc()).get()
-        if largest.unfolded > largest.window > 0:
-            yield (
-                "Unfolded, this conversation no longer fits the model's window. "
-                + (
-                    f"Resume it with: hctx launch {client.id} {recipe.resume}"
-                    if recipe.resume
-                    else "Resume it under `hctx launch`."
-                )
+        yield _saving(outcome["totals"])
+        if outcome["outgrew_window"]:
+            how = (
+                f"with: hctx launch {client.id} {recipe.resume}" if recipe.resume else "under `hctx launch`."
             )
+            yield f"Unfolded, this conversation no longer fits the model's window. Resume it {how}"
 
 
-def _saving(totals: list[ledger.Totals]) -> str:
-    sent, direct = sum(t.input_tokens for t in totals), sum(t.estimated_direct_tokens for t in totals)
-    cost, direct_cost = sum(t.cost for t in totals), sum(t.estimated_direct_cost for t in totals)
-    folds = sum(t.folds for t in totals)
+def _saving(totals: dict[str, Any]) -> str:
+    folds, sent, direct = totals["folds"], totals["input_tokens"], totals["estimated_direct_tokens"]
     line = f"{folds} {'fold' if folds == 1 else 'folds'}; "
     line += f"{sent:,} input tokens instead of an estimated {direct:,}"
-    priced = [t.estimated_dollars_saved for t in totals if t.estimated_dollars_saved is not None]
-    if priced and direct_cost:
-        outcome = "saving" if cost <= direct_cost else "loss"
-        line += f"; an estimated net {outcome} of ${abs(sum(priced)):.2f} ({abs(1 - cost / direct_cost):.0%})"
+    if (saved := totals["estimated_dollars_saved"]) is not None:
+        share = totals["estimated_saving"]
+        # Requests with no price count in the share only, and may turn its sign.
+        percent = f" ({abs(share):.0%})" if (share < 0) == (saved < 0) else ""
+        line += f"; an estimated net {'loss' if saved < 0 else 'saving'} of {money(abs(saved))}{percent}"
     return f"{line}."

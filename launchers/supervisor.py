@@ -36,7 +36,6 @@ class Supervisor:
     def __exit__(self, *_: type[BaseException] | BaseException | TracebackType | None) -> None:
         self._ended.set()
         self._register()
-        self._proxy.ask("POST", "save")
 
     def _register(self) -> bool:
         answer = self._proxy.ask("POST", "launch", asdict(self._launch)) or {}

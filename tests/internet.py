@@ -40,8 +40,9 @@ def server_context(key, issuer, hosts, folder):
 
 def our_server_context(host, folder):
     """What someone who had stolen our CA's key could set up."""
-    key = serialization.load_pem_private_key(authority.key_file().read_bytes(), None)
-    return server_context(key, authority.load().certificate, [host], folder)
+    both = authority.key_file().read_bytes()
+    key, certificate = serialization.load_pem_private_key(both, None), x509.load_pem_x509_certificate(both)
+    return server_context(key, certificate, [host], folder)
 
 
 def _name(host):

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 from contextlib import suppress
+from datetime import date
 from typing import TYPE_CHECKING
 
 import click
@@ -56,7 +57,7 @@ def status() -> None:
     click.echo(f"Name:        {authority.name}")
     click.echo(f"Certificate: {authority.certificate_file()}")
     ending = " (expired: run `hctx ca rotate`)" if authority.expired else ""
-    click.echo(f"Valid until: {authority.certificate.not_valid_after_utc:%Y-%m-%d}{ending}")
+    click.echo(f"Valid until: {date.fromtimestamp(authority.expires)}{ending}")
     click.echo(f"Limited to:  {', '.join(authority.domains)}")
     if outside := [host for host in own_hosts(settings()) if not authority.covers(host)]:
         click.echo(f"Not covered: {', '.join(outside)} (`hctx ca rotate` adds them)")

@@ -1,5 +1,6 @@
 import click
 
+from hctx_cli.garbage import uncollected
 from hctx_cli.options import complete_client
 from hctx_cli.settings import settings
 
@@ -25,8 +26,9 @@ def command(context: click.Context, client: str, arguments: tuple[str, ...]) -> 
     Example: hctx launch claude-code --continue
              hctx launch -- python my_agent.py
     """
-    from launchers.installed import find_command, find_installed
-    from launchers.launch import launch
+    with uncollected():
+        from launchers.installed import find_command, find_installed
+        from launchers.launch import launch
 
     def say(line: str) -> None:
         click.echo(f"hctx: {line}", err=True)

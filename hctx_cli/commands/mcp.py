@@ -1,7 +1,8 @@
-import gc
 from pathlib import Path
 
 import click
+
+from hctx_cli.garbage import uncollected
 
 
 @click.command("mcp")
@@ -19,15 +20,11 @@ def command(client: str, project: Path | None, http: bool, port: int) -> None:
     \b
     Example: hctx mcp --client claude-code
     """
-    # The imports make many objects that live for good. Looking for garbage among them would slow the start
-    # and stall a later call.
-    gc.disable()
-    from hctx_cli.settings import settings
-    from hctx_mcp.server import serve_stdio
-    from hctx_mcp.workspace import Workspace
+    with uncollected():
+        from hctx_cli.settings import settings
+        from hctx_mcp.server import serve_stdio
+        from hctx_mcp.workspace import Workspace
 
-    gc.freeze()
-    gc.enable()
     workspace = Workspace.of(client, settings(), project)
     if not http:
         return serve_stdio(workspace)

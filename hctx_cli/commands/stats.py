@@ -24,5 +24,5 @@ def command(since: float | None, project: str | None, as_json: bool) -> None:
     from hctx_core import home
 
     save_pending()
-    stats = gather(since or 0, home.project_of(project) if project else None)
+    stats = gather(since or 0, home.project_of(project) if project else None, with_days=as_json)
     click.echo(json.dumps(stats) if as_json else "\n".join(describe(stats)))

@@ -1,12 +1,13 @@
-"""The ledger read by conversation and by client."""
+"""The ledger read by conversation, by client and by launch."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
-from peewee import fn
+from peewee import SQL, fn
 
 from hctx_core import HctxError
 from hctx_core.index.database import database
-from hctx_core.index.ledger import Request, Totals, sums, within
+from hctx_core.index.ledger import SUMS, Request, Totals, within
 
 
 class Conversation(NamedTuple):
@@ -46,7 +47,18 @@ class Route(NamedTuple):
     failed: int
 
 
+class Outcome(NamedTuple):
+    """What came of a launch's requests."""
+
+    totals: Totals
+    answered: bool
+    folded: bool
+    reason: str  # why most of its tokens were not folded
+    outgrew_window: bool  # unfolded, it no longer fits
+
+
 _ANSWERED = Request.status.between(200, 299)
+_TOTALS = (fn.COUNT(Request.id), SQL(SUMS))
 _SMALLEST_CACHED = 4096  # tokens; some models cache no shorter prompt
 
 
@@ -60,7 +72,7 @@ def conversations(since: float = 0, project: str | None = None, *, named: str = 
         chosen.append(Request.conversation.in_(Request.select(Request.conversation).where(starts)))
     # Beside a lone MAX, SQLite takes the plain columns from the row that has it.
     latest = (Request.time, Request.project, Request.session, Request.client, Request.model, Request.steps)
-    query = Request.select(fn.MAX(Request.id), Request.conversation, *latest, Request.fold, *sums())
+    query = Request.select(fn.MAX(Request.id), Request.conversation, *latest, Request.fold, *_TOTALS)
     rows = sorted(database.execute(query.where(*chosen).group_by(Request.conversation)), reverse=True)
     return [Conversation._make((*row[1:9], Totals(*row[9:]))) for row in rows]
 
@@ -87,6 +99,22 @@ def timeline(conversation: str) -> list[Point]:
         missed = cache_held == 0 and bool(points) and points[-1].tokens >= _SMALLEST_CACHED
         points.append(Point(time, tokens, direct, bool(new_fold), bool(recalls), missed))
     return points
+
+
+def outcome(sessions: Collection[str], since: float) -> Outcome:
+    for_a_model = (Request.model != "") | (Request.status != 0)  # not the client's telemetry
+    turns = Request.select().where(*within(since), Request.session.in_(list(sessions)), for_a_model)
+    (sums,) = database.execute(turns.select(*_TOTALS))
+    # Titles and the like are never folded, so the reason that counts is the one with the most tokens.
+    weights = fn.SUM(Request.input).desc(), fn.MAX(Request.model).desc()
+    largest = turns.order_by(Request.unfolded.desc()).first()
+    return Outcome(
+        Totals(*sums),
+        answered=turns.where(_ANSWERED).exists(),
+        folded=turns.where(Request.fold.is_null(False)).exists(),
+        reason=turns.select(Request.reason).group_by(Request.reason).order_by(*weights).scalar() or "",
+        outgrew_window=bool(largest and largest.unfolded > largest.window > 0),
+    )
 
 
 def routes(since: float = 0) -> list[Route]:

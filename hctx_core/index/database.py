@@ -1,5 +1,6 @@
 """Opening the index: WAL, private files, and migrations that only one process runs."""
 
+import atexit
 import importlib
 import logging
 import os
@@ -73,6 +74,7 @@ def open_index() -> None:
             # NORMAL survives a killed process. A power cut may undo whole transactions, never part of one.
             pragmas={"synchronous": "normal", "foreign_keys": 1, "secure_delete": "fast"},
         )
+        atexit.register(database.close)  # the last connection to close empties the write-ahead log
         try:
             _migrate()
         except DatabaseError as error:

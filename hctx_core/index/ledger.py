@@ -1,5 +1,9 @@
-"""The ledger: a row for each model request. Every figure about the proxy comes from here."""
+"""The ledger: a row for each model request. Every figure about the proxy comes from here.
 
+Rows are added and deleted, never changed. Triggers keep their running totals in the table `tally`.
+"""
+
+import math
 import time
 from datetime import date
 from typing import Any, Literal, NamedTuple
@@ -15,6 +19,21 @@ HOOK = "hook:"  # starts the name under which a hook records its bytes in `tool_
 
 _KEPT_OUT = """SELECT coalesce(sum(calls), 0), coalesce(sum(taken), 0), coalesce(sum(returned), 0)
                FROM tool_use WHERE day >= ? AND project = coalesce(?, project) AND (instr(tool, ?) = 1) = ?"""
+
+_QUARTER_HOUR, _DAY = 900, 86_400  # the spans of the tallies
+_COLUMNS = """time, project, session, client, reason,
+              new_fold, recalls, input, cache_read, output, direct_input, cost, direct_cost"""
+# Tallies from the first that lies wholly in the period, and single requests before that.
+_COUNTED = f"""(
+    SELECT {_COLUMNS}, nullif(price, -1) AS dollars, requests FROM tally
+    WHERE span = :span AND time >= :first_tally
+    UNION ALL SELECT {_COLUMNS}, dollars, 1 FROM request WHERE time >= :since AND time < :first_tally
+) WHERE project = coalesce(:project, project) AND session = coalesce(:session, session)"""
+# The fields of `Totals` after the first, over requests and tallies alike.
+SUMS = """coalesce(sum(new_fold), 0), coalesce(sum(recalls), 0), coalesce(sum(input), 0),
+    coalesce(sum(cache_read), 0), coalesce(sum(output), 0), coalesce(sum(direct_input), 0),
+    total(cost), total(direct_cost), sum(cost * dollars / 1e6), sum((direct_cost - cost) * dollars / 1e6),
+    total(cost * (dollars IS NULL)), total(direct_cost * (dollars IS NULL))"""
 
 
 class Request(Table):
@@ -119,21 +138,8 @@ def within(since: float, project: str | None = None, session: str | None = None)
     return [Request.time >= since, *(column == value for column, value in wanted if value is not None)]
 
 
-def sums() -> list[Any]:
-    """The columns of `Totals`, for any query over requests."""
-    counted = (Request.new_fold, Request.recalls, Request.input, Request.cache_read, Request.output)
-    summed = (*counted, Request.direct_input, Request.cost, Request.direct_cost)
-    return [
-        fn.COUNT(Request.id),
-        *(fn.COALESCE(fn.SUM(column), 0) for column in summed),
-        fn.SUM(Request.cost * Request.dollars / 1e6),
-        fn.SUM((Request.direct_cost - Request.cost) * Request.dollars / 1e6),
-        *(fn.TOTAL(column * Request.dollars.is_null()) for column in (Request.cost, Request.direct_cost)),
-    ]
-
-
 def totals(since: float = 0, project: str | None = None, session: str | None = None) -> Totals:
-    (row,) = database.execute(Request.select(*sums()).where(*within(since, project, session)))
+    (row,) = _counted(f"coalesce(sum(requests), 0), {SUMS}", "", since, project, session)
     return Totals(*row)
 
 
@@ -141,11 +147,29 @@ def totals_by(
     grouping: Literal["day", "project", "client"], since: float = 0, project: str | None = None
 ) -> dict[str, Totals]:
     """Days are local and in order. The others come dearest first."""
-    by_day = grouping == "day"
-    key = fn.date(Request.time, "unixepoch", "localtime") if by_day else getattr(Request, grouping)
-    query = Request.select(key, *sums()).where(*within(since, project)).group_by(key)
-    rows = database.execute(query.order_by(key if by_day else fn.SUM(Request.direct_cost).desc()))
+    key, order, span = str(grouping), "sum(direct_cost) DESC", _DAY
+    if grouping == "day":
+        key, order, span = "date(time, 'unixepoch', 'localtime')", "1", _QUARTER_HOUR
+    rows = _counted(
+        f"{key}, sum(requests), {SUMS}", f"GROUP BY 1 ORDER BY {order}", since, project, span=span
+    )
     return {name: Totals(*row) for name, *row in rows}
+
+
+def reasons(since: float = 0, project: str | None = None) -> dict[str, int]:
+    """Why requests were not folded, the most frequent first."""
+    return dict(
+        _counted("reason, sum(requests)", "AND reason != '' GROUP BY 1 ORDER BY 2 DESC", since, project)
+    )
+
+
+def _counted(
+    columns: str, ending: str, since: float, project: str | None, session: str | None = None, span: int = _DAY
+) -> list[Any]:
+    open_index()
+    period = {"since": since, "span": span, "first_tally": math.ceil(since / span) * span}
+    values = period | {"project": project, "session": session}
+    return list(database.execute_sql(f"SELECT {columns} FROM {_COUNTED} {ending}", values))
 
 
 def kept_out(since: float = 0, project: str | None = None, *, by_hooks: bool) -> KeptOut:
@@ -154,14 +178,6 @@ def kept_out(since: float = 0, project: str | None = None, *, by_hooks: bool) ->
     day = date.fromtimestamp(since).isoformat() if since else ""
     (row,) = database.execute_sql(_KEPT_OUT, (day, project, HOOK, by_hooks))
     return KeptOut(*row)
-
-
-def reasons(since: float = 0, project: str | None = None, session: str | None = None) -> dict[str, int]:
-    """Why requests were not folded, the most frequent first."""
-    count = fn.COUNT(Request.id)
-    query = Request.select(Request.reason, count)
-    query = query.where(Request.reason != "", *within(since, project, session))
-    return dict(database.execute(query.group_by(Request.reason).order_by(count.desc())))
 
 
 def latest_context(project: str, session: str) -> tuple[int, int]:

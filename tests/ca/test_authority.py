@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from cryptography import x509
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from ca import authority, bundle
@@ -19,7 +20,7 @@ def test_it_is_made_once_and_privately(hctx):
     path = Path(hctx("ca", "path").stdout.strip())
     first = path.read_bytes()
     assert b"PRIVATE" not in first
-    assert isinstance(authority.load().certificate.public_key().curve, ec.SECP256R1)
+    assert isinstance(x509.load_pem_x509_certificate(first).public_key().curve, ec.SECP256R1)
     assert sys.platform == "win32" or stat.S_IMODE(authority.key_file().stat().st_mode) == 0o600
     assert authority.ensure(["llm.example.com"]).pem == first
 
@@ -70,7 +71,7 @@ def test_a_bundle_keeps_the_users_roots_however_they_were_saved(tmp_path, encodi
     internet.root.write_text(f"# 公司\n{broken}{company}", encoding=encoding, newline="\r\n")
     ours = authority.ensure()
     environment = {"NODE_EXTRA_CA_CERTS": str(internet.root), "CURL_CA_BUNDLE": str(tmp_path / "missing.pem")}
-    for_client = bundle.client_bundle(environment, ours)
+    for_client = bundle.client_bundle(bundle.upstream_roots(environment, ours), ours)
     assert len(ssl.create_default_context(cafile=for_client).get_ca_certs()) > 100
     assert company in for_client.read_text()
     assert ours.pem in for_client.read_bytes()
@@ -85,3 +86,16 @@ def test_other_systems_remove_exactly_our_certificate(platform):
     (store,) = stores(ours, platform)
     assert store.add[0][-1] == str(ours.certificate_file())
     assert ours.thumbprint in store.remove[0]
+
+
+def test_the_description_follows_the_key_file_and_may_be_damaged():
+    first = authority.ensure()
+    kept = authority.key_file().read_bytes()
+    assert authority.load() == first
+    second = authority.rotate(["llm.example.com"])
+    assert authority.load() == second != first
+    authority.key_file().write_bytes(kept)
+    assert authority.load() == first
+    for damage in ("", "[]", '{"half'):
+        (authority.folder() / "description.json").write_text(damage)
+        assert authority.load() == first

@@ -44,7 +44,7 @@ def get(peer, url, proxy, roots=None):
 def test_a_peer_accepts_our_ca_for_model_hosts_and_for_nothing_else(bench, free_port, tmp_path, peer):
     internet, us = bench.internet, f"http://127.0.0.1:{free_port}"
     bench.hctx("start", env=os.environ | internet.variables())
-    ours = bundle.client_bundle(internet.variables(), authority.load())
+    ours = bundle.client_bundle(bundle.upstream_roots(internet.variables(), None), authority.load())
     assert get(peer, "https://api.openai.com/", us, ours) == "404"
     assert "certificate" in get(peer, "https://api.openai.com/", us, internet.root)
     assert get(peer, "https://www.example.com/", us, internet.root) == "404"

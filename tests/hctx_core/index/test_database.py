@@ -115,3 +115,8 @@ def test_a_damaged_index_is_kept_and_replaced_while_others_have_it_open(
         assert originals.read(originals.find(original.ref).id) == original.content
         assert (database.pragma("journal_mode"), database.pragma("integrity_check")) == ("wal", "ok")
     assert [aside.read_bytes() for aside in path.parent.glob("index-damaged-*.sqlite")] == [content]
+
+
+def test_a_command_leaves_all_that_it_wrote_in_the_one_file(hctx):
+    assert hctx("init").returncode == 0
+    assert [file.name for file in home.index_file().parent.glob("index.sqlite*")] == ["index.sqlite"]
