@@ -116,6 +116,8 @@ DIALECTS = {
         layout="opencode.js",
         replaces="text",
         was_run=True,
+        afterwards="With any plugin, OpenCode waits for npm at each start until it has reached it once. If it "
+        "cannot, name a mirror in ~/.npmrc, such as registry=https://registry.npmmirror.com.",
     ),
     "qoder-intl": _qoder("~/.qoder", "QODER_CONFIG_DIR"),
     "qoder-cn": _qoder("~/.qoder-cn", "QODERCN_CONFIG_DIR"),

@@ -54,6 +54,14 @@ def plugin_source(client_id: str) -> str:
     return "\n".join([*parts, f"const COMMAND = {json.dumps([*_words(), client_id])};\n"])
 
 
+def opencode_variables() -> dict[str, str]:
+    """What to start OpenCode with. Before it loads any plugin it fetches a package that ours does not need,
+    and would retry for over a minute. Our plugin then takes these away, so the agent's npm is as it was."""
+    if "npm_config_fetch_retries" in map(str.lower, os.environ):
+        return {}
+    return {"npm_config_fetch_retries": "0", "HYPERCONTEXT_SET_NPM_RETRIES": "1"}
+
+
 def status_line_settings() -> Settings:
     """For Claude Code's `settings.json`."""
     return {"statusLine": {"type": "command", "command": _command_line([*_words(), "statusline"], False)}}

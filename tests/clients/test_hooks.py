@@ -11,7 +11,7 @@ import pytest
 
 from hctx_cli.offline.provider import Call, Reply
 from hctx_core.hooks.dialects import DIALECTS
-from hctx_core.hooks.entries import hook_files, hook_settings
+from hctx_core.hooks.entries import hook_files, hook_settings, opencode_variables
 from hctx_core.index.database import database, open_index
 from hctx_core.memory.journal import newest
 from hctx_core.memory.spool import drain
@@ -106,6 +106,14 @@ def test_hooks_alone_shrink_a_passing_run(bench, name):
     assert len(results(bench)[0]) < 3000
     assert missing_lines(bench, failing=False) == []
     assert "kept out of the context" in bench.hctx("stats").stdout.partition("Hooks")[2]
+
+
+def test_the_agents_commands_do_not_get_the_npm_setting_that_opencode_starts_with(bench):
+    driver, _ = install(OPENCODE)
+    driver = replace(driver, variables=driver.variables | opencode_variables())
+    asking = SHELLS["opencode"][0]('echo "retries: ${npm_config_fetch_retries-unset}"')
+    bench.run(driver, iter([Reply(calls=(asking,))]), launched=False)
+    assert results(bench) == ["retries: unset\n"]
 
 
 def test_without_our_server_nothing_is_shrunk(bench):

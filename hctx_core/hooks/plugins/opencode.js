@@ -1,3 +1,9 @@
+// These were only for OpenCode's own start, which is over once plugins load.
+if (process.env.HYPERCONTEXT_SET_NPM_RETRIES) {
+  delete process.env.HYPERCONTEXT_SET_NPM_RETRIES;
+  delete process.env.npm_config_fetch_retries;
+}
+
 export const HyperContext = async ({ client, directory }) => {
   const identities = new Map();
   const started = new Set();
