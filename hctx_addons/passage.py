@@ -167,12 +167,11 @@ class Passage:
         assert self.joined
         self.joined.answer(self.answer)
         request = self.first.request
-        body = request.wire.body(request.content)
+        body, rounds = request.wire.body(request.content), ROUNDS[request.wire.name]
+        fields = {key: value for key, value in body.fields.items() if key not in rounds.single_use}
         if self.joined.must_answer:
-            ROUNDS[request.wire.name].forbid_calls(body.fields)
-        content = body.rebuilt(
-            body.fields, ROUNDS[request.wire.name].continued(body.items, self.joined.items)
-        )
+            rounds.forbid_calls(fields)
+        content = body.rebuilt(fields, rounds.continued(body.items, self.joined.items))
         return replace(
             request, content=content, time=request.time + time.monotonic() - self._started, continued=True
         )

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-HOUR_WRITE = 2.0  # Anthropic's price for an hour in the cache, as a multiple of the input price
+HOUR_WRITE = 2.0  # times the input price: an hour in Anthropic's cache, or twelve in OpenAI's
 
 
 class Usage(NamedTuple):
@@ -11,7 +11,7 @@ class Usage(NamedTuple):
     input: int = 0
     cache_read: int = 0
     cache_write: int = 0
-    cache_write_hour: int = 0  # the part of `cache_write` that is kept for an hour
+    cache_write_hour: int = 0  # the part of `cache_write` that is kept for an hour or more
     output: int = 0
 
 

@@ -1,7 +1,7 @@
 """The provider's reply to a request that has our tools, on its way to the client."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from hctx_addons.fold.shape import Part
 from hctx_addons.served.splices import Splice, fingerprint
@@ -24,15 +24,12 @@ class JoinedReply:
         self._lost = self._in_array = False
         self.items: list[Json] = []  # the rounds so far, as the provider is to see them
         self.calls: list[Part] = []  # those of the last round
+        self.our_calls: list[Part] = []
 
     @property
     def is_ours(self) -> bool:
         """Whether the model has called a tool of ours, so that the reply is no longer the provider's own."""
         return self._rounds.intervened and not self._lost
-
-    @property
-    def our_calls(self) -> list[Part]:
-        return [call for call in self.calls if call.tool in self._rounds.ours]
 
     @property
     def goes_on(self) -> bool:
@@ -47,10 +44,12 @@ class JoinedReply:
         return b"".join(map(self._relayed, self._reader.feed(chunk)))
 
     def _relayed(self, event: Event) -> bytes:
-        if self._lost or not event.data:
+        if self._lost:
             return event.raw
-        if (given := event.json()) is None:  # such as `[DONE]`
-            self._epilogue = event.raw
+        if (given := event.json()) is None:
+            if not event.data:  # a comment, which keeps the connection alive
+                return event.raw
+            self._epilogue = event.raw  # such as `[DONE]`
             return b"" if self._rounds.intervened else event.raw
         try:
             shown = self._rounds.relay(given)
@@ -65,7 +64,6 @@ class JoinedReply:
         rest = b"".join(map(self._relayed, self._reader.rest()))
         reply = self._rounds.end_of_stream() if self.is_ours else None
         self._take(reply)
-        self._lost |= reply is None  # it broke off, and the client sees just that
         return rest + self._encoded(self._rounds.before_next_round()) if self.goes_on else rest
 
     def close_stream(self) -> bytes:
@@ -90,7 +88,7 @@ class JoinedReply:
                 reply = self._rounds.end_of_stream()
             self._take(reply)
         except (ValueError, LookupError, TypeError, AttributeError):
-            self._lost, self.calls = True, []
+            self._take(None)
         self._rounds.intervened |= bool(self.our_calls)
 
     def whole(self) -> bytes:
@@ -98,9 +96,15 @@ class JoinedReply:
 
     def _take(self, reply: Json | None) -> None:
         items = self._rounds.items_of(reply) if reply else []
-        self.calls = [part for item in items for part in self._wire.read(item).parts if part.kind == "call"]
+        self._lost |= reply is None  # it broke off, and the client sees just that
+        self.calls = self._calls_in(items)
+        candidates = self._calls_in(filter(self._rounds.may_call_ours, items))
+        self.our_calls = [call for call in candidates if call.tool in self._rounds.ours]
         self.items += items
         self._rounds.finished += filter(None, [reply])
+
+    def _calls_in(self, items: Iterable[Json]) -> list[Part]:
+        return [part for item in items for part in self._wire.read(item).parts if part.kind == "call"]
 
     def answer(self, answer: Callable[[Part], Answer]) -> None:
         self.items += self._rounds.result_items(list(map(answer, self.our_calls)))

@@ -12,6 +12,7 @@ from hctx_core.usage import Usage
 
 _THINKING = ("thinking", "redacted_thinking")
 _HOSTED_CALLS = ("server_tool_use", "mcp_tool_use")
+INPUT_COUNTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 
 
 class Anthropic(Wire):
@@ -70,14 +71,20 @@ class Anthropic(Wire):
     def usage(self, events: list[Json]) -> Usage | None:
         counts: Json = {}
         for event in events:
-            reported = (event.get("message") or event).get("usage") or {}
-            counts |= {key: value for key, value in reported.items() if value}
+            counts = updated_usage(counts, (event.get("message") or event).get("usage"))
         if not counts:
             return None
         read, written = count(counts, "cache_read_input_tokens"), count(counts, "cache_creation_input_tokens")
         for_an_hour = count(counts, "cache_creation", "ephemeral_1h_input_tokens")
         total = count(counts, "input_tokens") + read + written
         return Usage(total, read, written, for_an_hour, count(counts, "output_tokens"))
+
+
+def updated_usage(known: Json | None, reported: Json | None) -> Json:
+    """A stream's later counts replace the earlier. Some gateways end with a zero for every input count."""
+    given = {key: value for key, value in (reported or {}).items() if value is not None}
+    counts_input = any(map(given.get, INPUT_COUNTS))
+    return (known or {}) | {key: value for key, value in given.items() if value or counts_input}
 
 
 def _parts(block: Json) -> list[Part]:
@@ -90,15 +97,17 @@ def _parts(block: Json) -> list[Part]:
         return [Part("call", tool=block["name"], call_id=block["id"], arguments=block.get("input"))]
     if kind == "tool_result":
         inner = [part for content in as_blocks(block.get("content")) for part in _parts(content)]
-        return base.result_of(inner, block["tool_use_id"], failed=bool(block.get("is_error")))
-    if kind in ("image", "document"):
-        source = block.get("source", {})
-        if source.get("type") == "base64":
-            return [Part("media", attachments=(Attachment(source["media_type"], source["data"]),))]
+        if block.get("status") == "running":  # later steps may answer this call again, so it must stay
+            inner.append(Part("opaque"))
+        failed = bool(block.get("is_error")) or block.get("status") == "failed"
+        return base.result_of(inner, block["tool_use_id"], failed)
+    if kind in ("image", "document") and (source := block.get("source", {})).get("type") == "base64":
+        return [Part("media", attachments=(Attachment(source["media_type"], source["data"]),))]
+    if kind in ("image", "document", "search_result"):
         return [Part("media", base.spelled_out(block))]
     # What the provider ran itself folds with its turn. A tool search does not: it declares tools.
     if kind in _HOSTED_CALLS or (kind.endswith("_tool_result") and kind != "tool_search_tool_result"):
         return [Part("media", base.spelled_out(block))]
-    if kind == "compaction":
-        return [Part("compaction", base.spelled_out(block))]
+    if kind == "compaction":  # one that failed has no content, and replaces nothing
+        return [Part("compaction", base.spelled_out(block))] if block.get("content") else []
     return [base.opaque(block)]

@@ -22,12 +22,10 @@ class Wire(ABC):
     endpoints: ClassVar[dict[str, Purpose]]  # by how the path ends
     wrappers: ClassVar[tuple[str, ...]] = ()
     server_history_keys: ClassVar[tuple[str, ...]] = ()
-    system_follows_user: ClassVar[bool] = (
-        False  # a system entry may stand only between a user's turn and a reply
-    )
-    client_limit: ClassVar[int | None] = (
-        None  # tokens at which its usual client compacts, whatever the window
-    )
+    # A system entry may stand only between a user's turn and a reply.
+    system_follows_user: ClassVar[bool] = False
+    # Tokens at which its usual client compacts, whatever the window.
+    client_limit: ClassVar[int | None] = None
 
     def body(self, content: bytes) -> Body:
         return Body(content, self.history_key, self.wrappers)

@@ -60,13 +60,18 @@ class Chat(Wire):
             or count(counts, "cached_tokens")
         )
         written = count(details, "cache_write_tokens") or count(details, "cache_creation_input_tokens")
-        return Usage(count(counts, "prompt_tokens"), read, written, output=count(counts, "completion_tokens"))
+        prompt = count(counts, "prompt_tokens")
+        # xAI and Google count reasoning only in the total.
+        output = max(count(counts, "completion_tokens"), count(counts, "total_tokens") - prompt)
+        return Usage(prompt, read, written, output=output)
 
 
 def _part(block: Json) -> Part:
     kind = block.get("type")
     if kind in ("text", "refusal"):
         return Part("text", block[kind])
+    if kind == "thinking":  # Mistral's
+        return Part("thinking", "".join(inner.get("text", "") for inner in as_blocks(block.get(kind))))
     if kind == "image_url":
         return base.media_at(block[kind]["url"] if isinstance(block[kind], dict) else block[kind], block)
     if kind == "file":

@@ -6,12 +6,17 @@ from typing import NamedTuple
 
 from hctx_addons.wire.body import Json, dump, load
 
-_END = re.compile(rb"(?:\r\n|\n|\r(?!\n)){2}")  # the three line endings may be mixed
+# Any two of the three line endings. Spelt so that it is searched for by its first byte, which is much faster.
+_END = re.compile(rb"[\r\n](?:(?<=\r)\n)?+(?:\r\n?|\n)")
 
 
 class Event(NamedTuple):
     raw: bytes
-    data: bytes
+
+    @property
+    def data(self) -> bytes:
+        lines = self.raw.removeprefix(BOM_UTF8).splitlines()
+        return b"\n".join([line[5:].strip() for line in lines if line.startswith(b"data:")])
 
     def json(self) -> Json | None:
         try:
@@ -30,7 +35,7 @@ class EventReader:
         self._unfinished += chunk
         start = 0
         for end in [found.end() for found in _END.finditer(self._unfinished, searched)]:
-            events.append(_event(bytes(self._unfinished[start:end])))
+            events.append(Event(bytes(self._unfinished[start:end])))
             start = end
         del self._unfinished[:start]
         return events
@@ -38,18 +43,9 @@ class EventReader:
     def rest(self) -> list[Event]:
         """A last event that lacks its blank line."""
         raw, self._unfinished = bytes(self._unfinished), bytearray()
-        return [_event(raw)] if raw else []
-
-
-def _event(raw: bytes) -> Event:
-    lines = raw.removeprefix(BOM_UTF8).splitlines()
-    return Event(raw, b"\n".join(line[5:].strip() for line in lines if line.startswith(b"data:")))
+        return [Event(raw)] if raw else []
 
 
 def encoded(event: Json, named: bool) -> bytes:
-    name = (
-        b"event: %s\n" % re.sub(r"[^\w.-]", "", str(event.get("type")), flags=re.ASCII).encode()
-        if named
-        else b""
-    )
-    return name + b"data: " + dump(event) + b"\n\n"
+    name = re.sub(r"[^\w.-]", "", str(event.get("type")), flags=re.ASCII)
+    return (f"event: {name}\n".encode() if named else b"") + b"data: " + dump(event) + b"\n\n"

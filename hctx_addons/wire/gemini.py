@@ -1,6 +1,8 @@
 """Gemini's generateContent, bare or inside the Code Assist wrapper."""
 
 import json
+import re
+from functools import cache
 from typing import Any, ClassVar
 
 from hctx_addons.fold.shape import Attachment, Message, Part
@@ -8,6 +10,9 @@ from hctx_addons.wire import base
 from hctx_addons.wire.base import Purpose, Wire, count
 from hctx_addons.wire.body import Body, Json
 from hctx_core.usage import Usage
+
+# What the provider ran itself folds with its turn.
+_HOSTED = ("executableCode", "codeExecutionResult", "toolCall", "toolResponse")
 
 
 class Gemini(Wire):
@@ -18,7 +23,7 @@ class Gemini(Wire):
         ":streamGenerateContent": "turn",
         ":countTokens": "count",
     }
-    wrappers = ("request", "generateContentRequest")
+    wrappers = ("request", "generateContentRequest", "generate_content_request")
     server_history_keys = ("cachedContent", "cached_content")
 
     def model(self, body: Body, path: str) -> str:
@@ -32,7 +37,7 @@ class Gemini(Wire):
         return [{"role": "user", "parts": [{"text": text} for text in texts]}]
 
     def change_result(self, item: Json, number: int, text: str, keep: bool) -> None:
-        result = list(filter(None, (_field(part, "function", "response") for part in item["parts"])))[number]
+        result = list(filter(None, (field(part, "functionResponse") for part in item["parts"])))[number]
         response = result.setdefault("response", {})
         if not keep:
             result["response"] = {"error" if response.get("error") else "output": text}
@@ -51,15 +56,24 @@ class Gemini(Wire):
         )
 
 
-def _field(block: Json, first: str, second: str) -> Any:
-    """The API takes both `inlineData` and `inline_data`."""
-    return block.get(first + second.title()) or block.get(f"{first}_{second}")
+@cache
+def _snake_case(name: str) -> str:
+    return re.sub("[A-Z]", r"_\g<0>", name).lower()
+
+
+def spellings(name: str) -> tuple[str, str]:
+    """A request may spell any field as `inlineData` or as `inline_data`."""
+    return name, _snake_case(name)
+
+
+def field(holder: Body | Json | None, name: str) -> Any:
+    return holder and (holder.get(name) or holder.get(_snake_case(name)))
 
 
 def _parts(block: Json) -> list[Part]:
-    if call := _field(block, "function", "call"):
+    if call := field(block, "functionCall"):
         return [Part("call", tool=call["name"], call_id=call.get("id", ""), arguments=call.get("args", {}))]
-    if result := _field(block, "function", "response"):
+    if result := field(block, "functionResponse"):
         response = result.get("response") or {}
         only = next(iter(response.values())) if len(response) == 1 else None
         text = Part("text", only if isinstance(only, str) else json.dumps(response, ensure_ascii=False))
@@ -67,10 +81,15 @@ def _parts(block: Json) -> list[Part]:
         return base.result_of(
             [text, *inner], result.get("id", ""), bool(response.get("error")), result["name"]
         )
-    if data := _field(block, "inline", "data"):
-        return [Part("media", attachments=(Attachment(_field(data, "mime", "type"), data["data"]),))]
-    if _field(block, "file", "data"):
-        return [Part("media", base.spelled_out(block))]
+    if blob := field(block, "inlineData"):
+        # Google's Python SDK writes the URL-safe alphabet, and the API needs no padding.
+        data = blob["data"].replace("-", "+").replace("_", "/")
+        return [
+            Part("media", attachments=(Attachment(field(blob, "mimeType"), data + "=" * (-len(data) % 4)),))
+        ]
     if "text" in block:
         return [Part("thinking" if block.get("thought") else "text", block["text"])]
-    return [base.opaque(block)]
+    unsigned = {key: block[key] for key in block if key not in ("thought", *spellings("thoughtSignature"))}
+    if any(field(block, name) for name in ("fileData", *_HOSTED)):
+        return [Part("media", base.spelled_out(unsigned))]
+    return [base.opaque(block)] if unsigned else []

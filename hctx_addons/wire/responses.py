@@ -10,9 +10,16 @@ from hctx_addons.wire.base import Purpose, Wire, as_blocks, count
 from hctx_addons.wire.body import Body, Json
 from hctx_core.usage import Usage
 
-_CALLS = ("function_call", "custom_tool_call", "local_shell_call", "shell_call", "apply_patch_call")
+_CALLS = (
+    "function_call",
+    "custom_tool_call",
+    "local_shell_call",
+    "shell_call",
+    "apply_patch_call",
+    "clock_call",
+)
 _HOSTED_CALLS = ("web_search_call", "file_search_call", "code_interpreter_call", "mcp_call")
-_STATE = ("additional_tools", "configuration_update")
+_STATE = ("additional_tools", "configuration_update", "current_time_reminder", "reasoning_deadline")
 _LIFETIMES = {"30m": 1800, "12h": 43_200, "24h": 86_400}
 
 
@@ -51,10 +58,12 @@ class Responses(Wire):
             call = Part(
                 "call", tool=item.get("name") or kind, call_id=item.get("call_id", ""), arguments=arguments
             )
-            return Message("assistant", [call])
+            # Its output may come many steps later, and is refused without it.
+            return Message("assistant", [call, Part("opaque")] if item.get("async") else [call])
         if kind.removesuffix("_output") in _CALLS:
             output = [_part(block) for block in as_blocks(item.get("output"))]
-            return Message("user", base.result_of(output, item.get("call_id") or item.get("id", "")))
+            call_id, failed = item.get("call_id") or item.get("id", ""), item.get("status") == "failed"
+            return Message("user", base.result_of(output, call_id, failed))
         if kind in _HOSTED_CALLS:
             return Message("assistant", [Part("media", base.spelled_out(item))])
         if kind in _STATE:
@@ -84,7 +93,8 @@ class Responses(Wire):
             return None
         details = counts.get("input_tokens_details")
         read, written = count(details, "cached_tokens"), count(details, "cache_write_tokens")
-        return Usage(count(counts, "input_tokens"), read, written, output=count(counts, "output_tokens"))
+        for_long = count(details, "cache_write_tokens_details", "ttl_12h_tokens")
+        return Usage(count(counts, "input_tokens"), read, written, for_long, count(counts, "output_tokens"))
 
 
 def _part(block: Json) -> Part:
@@ -93,13 +103,18 @@ def _part(block: Json) -> Part:
         return Part("text", block.get("text") or block.get("refusal", ""))
     if kind in ("input_image", "input_file"):
         return base.media_at(block.get("image_url") or block.get("file_data"), block)
+    if "outcome" in block:  # of one command of a shell call
+        outcome = block["outcome"]
+        status = f"Exit code: {outcome['exit_code']}" if outcome["type"] == "exit" else outcome["type"]
+        return Part("text", "\n".join(filter(None, (status, block.get("stdout"), block.get("stderr")))))
     return base.opaque(block)
 
 
 def _unknown(item: Json, kind: str) -> Message:
     """Its step stays whole. A call is still paired, so that no cut parts it from its output."""
     parts, call_id = [base.opaque(item)], item.get("call_id")
-    if kind.endswith("_call") or kind == "program":
+    # A reference is mostly to the model's reasoning, which must stay with the item after it.
+    if kind.endswith("_call") or kind in ("program", "item_reference"):
         paired = [Part("call", tool=kind, call_id=call_id, arguments={})] if call_id else []
         return Message("assistant", parts + paired)
     return Message("user", parts + ([Part("result", call_id=call_id)] if call_id else []))

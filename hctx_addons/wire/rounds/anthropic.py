@@ -3,6 +3,7 @@
 from collections.abc import Buffer
 
 from hctx_addons.wire import cache_marks
+from hctx_addons.wire.anthropic import INPUT_COUNTS, updated_usage
 from hctx_addons.wire.base import parsed_arguments
 from hctx_addons.wire.body import Body, Json, dump, load
 from hctx_addons.wire.rounds.base import Answer, Declaration, Rounds, append_tools, summed
@@ -10,6 +11,7 @@ from hctx_addons.wire.rounds.base import Answer, Declaration, Rounds, append_too
 
 class AnthropicRounds(Rounds):
     named_events = True
+    single_use = ("fallback_credit_token",)
 
     def __init__(self, body: Body, ours: frozenset[str]) -> None:
         super().__init__(body, ours)
@@ -58,8 +60,8 @@ class AnthropicRounds(Rounds):
             return [] if self.finished else [event]
         if kind == "message_delta":
             self._ending = event
-            counts = {key: value for key, value in (event.get("usage") or {}).items() if value}
-            self._message |= event["delta"] | {"usage": (self._message.get("usage") or {}) | counts}
+            usage = updated_usage(self._message.get("usage"), event.get("usage"))
+            self._message |= event["delta"] | {"usage": usage}
         if kind in ("message_delta", "message_stop"):
             return [] if self.intervened else [event]
         if "index" not in event:
@@ -73,9 +75,13 @@ class AnthropicRounds(Rounds):
                 self._shown[index], self._shown_count = self._shown_count, self._shown_count + 1
         elif kind == "content_block_delta":
             _grow(self._blocks[index], event["delta"])
+        shown = self._shown.get(index)
+        if event.get("incomplete"):  # the block is withdrawn, and the next one takes its index
+            del self._blocks[index]
+            self._shown_count -= self._shown.pop(index, None) is not None
         if not self.intervened:
             return [event]
-        return [event | {"index": self._shown[index]}] if index in self._shown else []
+        return [] if shown is None else [event | {"index": shown}]
 
     def end_of_stream(self) -> Json | None:
         for block in self._blocks.values():
@@ -98,7 +104,7 @@ class AnthropicRounds(Rounds):
     def closing(self) -> list[Json]:
         message, ending = self.joined(), self._ending or {}
         # Every count is given, so that none of the first round's is left standing.
-        usage = dict.fromkeys(("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"), 0)
+        usage = dict.fromkeys(INPUT_COUNTS, 0)
         delta = ending.get("delta", {}) | {"stop_reason": message["stop_reason"]}
         return [ending | {"delta": delta, "usage": usage | message["usage"]}, {"type": "message_stop"}]
 

@@ -28,6 +28,7 @@ class Rounds(ABC):
     """
 
     named_events: ClassVar[bool] = False  # each event has an `event:` line
+    single_use: ClassVar[tuple[str, ...]] = ()  # fields that are valid only with the client's own history
 
     def __init__(self, body: Body, ours: frozenset[str]) -> None:
         self.ours = ours
@@ -80,6 +81,10 @@ class Rounds(ABC):
     def items_of(self, reply: Json) -> list[Json]:
         """A plain reply as it stands in the next request's history."""
 
+    def may_call_ours(self, item: Json) -> bool:
+        """False where the calls of this item are the client's, whatever their names."""
+        return True
+
     @abstractmethod
     def joined(self) -> Json:
         """The rounds as one plain reply without our calls. Its input count is the context's true size."""
@@ -114,4 +119,4 @@ def summed(usages: list[Json | None], *keys: str) -> Json:
 
 
 def with_total(usage: Json, total: str, *parts: str) -> Json:
-    return usage | {total: sum(usage.get(part, 0) for part in parts)}
+    return usage | {total: sum(usage.get(part) or 0 for part in parts)}

@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Buffer
+from copy import deepcopy
+from functools import reduce
 from typing import Any
 
+from hctx_addons.wire.base import as_blocks, parsed_arguments
 from hctx_addons.wire.body import Body, Json, dump
 from hctx_addons.wire.rounds.base import (
     Answer,
@@ -16,7 +19,9 @@ from hctx_addons.wire.rounds.base import (
 )
 
 _PROSE = ("content", "reasoning_content", "reasoning")
-_WHOLE = ("role", "id", "type", "name")  # some providers repeat these in every chunk
+_WHOLE = ("role", "id", "type", "name", "format")  # some providers repeat these in every chunk
+# Blocks that come in pieces and must go back whole: Mistral's content, and OpenRouter's `reasoning_details`.
+_IN_PIECES = ("text", "thinking", "reasoning.text", "reasoning.summary")
 
 
 class ChatRounds(Rounds):
@@ -89,7 +94,9 @@ class ChatRounds(Rounds):
         starts = [
             key
             for key in _PROSE
-            if key in delta and key not in self._message and any(each.get(key) for each in said)
+            if isinstance(delta.get(key), str)
+            and key not in self._message
+            and any(each.get(key) for each in said)
         ]
         _grow(self._message, delta)
         fragments = given.get("tool_calls") or []
@@ -109,7 +116,7 @@ class ChatRounds(Rounds):
         """What the client gets of this piece of a call. It gets nothing until the call's name is known."""
         index = fragment.get("index") or 0
         known = self._calls[self._latest[index]] if index in self._latest else None
-        if known is None or (fragment.get("id") and known.get("id") not in (None, fragment["id"])):
+        if known is None or _starts_another(fragment, known):
             self._latest[index] = len(self._calls)
             self._calls.append({})
         place = self._latest[index]
@@ -141,14 +148,20 @@ class ChatRounds(Rounds):
 
     def items_of(self, reply: Json) -> list[Json]:
         message = {key: value for key, value in _message_of(reply).items() if value or key in _PROSE[:2]}
+        if "tool_calls" in message:
+            calls = message["tool_calls"]
+            message["tool_calls"] = [_well_formed(call) if self._is_ours(call) else call for call in calls]
         return [{"reasoning_content": ""} | message if self._wants_reasoning else message]
 
     def joined(self) -> Json:
         messages, last = list(map(_message_of, self.finished)), self.finished[-1]["choices"][0]
         message = {key: value for key, value in messages[-1].items() if key != "tool_calls"}
         for key in _PROSE:
-            if texts := [each[key] for each in messages if each.get(key) and isinstance(each[key], str)]:
-                message[key] = "\n\n".join(texts)
+            said = [each[key] for each in messages if each.get(key)]
+            if any(isinstance(each, list) for each in said):
+                message[key] = reduce(_with_pieces, map(as_blocks, said), list[Json]())
+            elif said:
+                message[key] = "\n\n".join(said)
         if calls := [call for call in messages[-1].get("tool_calls") or [] if not self._is_ours(call)]:
             message["tool_calls"] = calls
         finish = (
@@ -170,12 +183,47 @@ def _message_of(reply: Json) -> Json:
     return message
 
 
+def _starts_another(fragment: Json, call: Json) -> bool:
+    """Google's calls have no index, and may have no id."""
+    if fragment.get("id"):
+        return bool(call.get("id")) and call["id"] != fragment["id"]
+    named = all((each.get("function") or {}).get("name") for each in (fragment, call))
+    return named and fragment.get("index") is None
+
+
+def _well_formed(call: Json) -> Json:
+    """Alibaba refuses a history with arguments that are not JSON, even the empty ones that it sent."""
+    given = call["function"].get("arguments")
+    arguments = given if isinstance(parsed_arguments(given), dict) else "{}"
+    return call | {"type": "function", "function": call["function"] | {"arguments": arguments}}
+
+
 def _grow(whole: Json, delta: Json) -> None:
     for key, value in delta.items():
         known: Any = whole.get(key)
         if isinstance(value, dict):
             _grow(whole.setdefault(key, {}), value)
-        elif isinstance(value, str | list) and known and key not in _WHOLE:
+        elif isinstance(value, list) or (value and isinstance(known, list)):
+            whole[key] = _with_pieces(as_blocks(known or None), as_blocks(value))
+        elif isinstance(value, str) and known and key not in _WHOLE:
             whole[key] = known + value
         elif value is not None and not known:
             whole[key] = value
+
+
+def _with_pieces(blocks: list[Any], pieces: list[Any]) -> list[Any]:
+    """Changes neither: the pieces are still to be sent to the client."""
+    blocks = [*blocks]
+    for piece in pieces:
+        if blocks and _continues(piece, blocks[-1]):
+            blocks[-1] = deepcopy(blocks[-1])
+            _grow(blocks[-1], piece)
+        else:
+            blocks.append(piece)
+    return blocks
+
+
+def _continues(piece: Any, block: Any) -> bool:
+    if not (isinstance(piece, dict) and isinstance(block, dict) and piece.get("type") in _IN_PIECES):
+        return False
+    return all(piece.get(key) == block.get(key) for key in ("type", "index")) and not block.get("signature")

@@ -3,12 +3,15 @@
 from collections.abc import Buffer
 
 from hctx_addons.wire.body import Body, Json, dump, elements, join_elements, load
+from hctx_addons.wire.gemini import field, spellings
 from hctx_addons.wire.rounds.base import Answer, Declaration, Rounds, append_tools, summed, with_total
 
 _SIGNATURE = "thoughtSignature"
 
 
 class GeminiRounds(Rounds):
+    single_use = spellings("continuationToken")
+
     def __init__(self, body: Body, ours: frozenset[str]) -> None:
         super().__init__(body, ours)
         self._last: Json | None = None  # the chunk that ends the round
@@ -18,13 +21,15 @@ class GeminiRounds(Rounds):
 
     @staticmethod
     def leaves_choice(body: Body) -> bool:
-        generation = body.get("generationConfig") or {}
-        mode = ((body.get("toolConfig") or {}).get("functionCallingConfig") or {}).get("mode") or "AUTO"
-        free_text = generation.get("responseMimeType") in (None, "text/plain")
+        generation = field(body, "generationConfig")
+        calling = field(field(body, "toolConfig"), "functionCallingConfig")
         return (
-            mode.upper() in ("AUTO", "VALIDATED")
-            and generation.get("candidateCount") in (None, 1)
-            and free_text
+            (field(calling, "mode") or "AUTO").upper() in ("AUTO", "VALIDATED", "MODE_UNSPECIFIED")
+            and not field(calling, "allowedFunctionNames")
+            and not field(calling, "streamFunctionCallArguments")  # we do not join a call from pieces
+            and (field(generation, "candidateCount") or 1) == 1
+            and (field(generation, "responseMimeType") or "text/plain") == "text/plain"
+            and not field(generation, "responseFormat")
         )
 
     @staticmethod
@@ -37,7 +42,7 @@ class GeminiRounds(Rounds):
         groups = load(fields.get("tools", b"null")) or []
         # Vertex AI takes only one group of functions.
         for at, group in enumerate(groups):
-            for key in group.keys() & {"functionDeclarations", "function_declarations"}:
+            for key in group.keys() & spellings("functionDeclarations"):
                 items = elements(fields["tools"])
                 items[at] = dump(group | {key: group[key] + ours})
                 fields["tools"] = join_elements(items)
@@ -46,7 +51,10 @@ class GeminiRounds(Rounds):
 
     @staticmethod
     def forbid_calls(fields: dict[str, Buffer]) -> None:
-        fields["toolConfig"] = dump({"functionCallingConfig": {"mode": "NONE"}})
+        given = {key: load(fields.pop(key)) for key in spellings("toolConfig") if key in fields}
+        config = field(given, "toolConfig") or {}
+        others = {key: config[key] for key in config if key not in spellings("functionCallingConfig")}
+        fields["toolConfig"] = dump(others | {"functionCallingConfig": {"mode": "NONE"}})
 
     @staticmethod
     def result_items(answers: list[Answer]) -> list[Json]:
@@ -83,7 +91,8 @@ class GeminiRounds(Rounds):
             self._last = event
         elif self._last and (usage := _inner(event).get("usageMetadata")):
             self._last = _with(self._last, usageMetadata=usage)
-        if not self.intervened or "error" in event:
+        blocked = (_inner(event).get("promptFeedback") or {}).get("blockReason")
+        if not self.intervened or "error" in event or blocked:
             return [event]
         if self._last:
             self._held += shown
@@ -112,7 +121,7 @@ class GeminiRounds(Rounds):
             parts += self._visible(_parts_of(reply))
         outputs = ("candidatesTokenCount", "thoughtsTokenCount")
         usage = summed([_inner(reply).get("usageMetadata") for reply in self.finished], *outputs)
-        usage = with_total(usage, "totalTokenCount", "promptTokenCount", *outputs)
+        usage = with_total(usage, "totalTokenCount", "promptTokenCount", "toolUsePromptTokenCount", *outputs)
         return _with(_with_parts(self.finished[-1], parts or [{"text": ""}]), usageMetadata=usage)
 
     def closing(self) -> list[Json]:

@@ -47,12 +47,11 @@ class ResponsesRounds(Rounds):
             for each in answers
         ]
 
+    def may_call_ours(self, item: Json) -> bool:
+        return item.get("type") == "function_call" and not item.get("namespace")
+
     def _is_ours(self, item: Json) -> bool:
-        return (
-            item.get("type") == "function_call"
-            and item.get("name") in self.ours
-            and not item.get("namespace")
-        )
+        return self.may_call_ours(item) and item.get("name") in self.ours
 
     def relay(self, event: Json) -> list[Json]:
         kind, index = event.get("type"), event.get("output_index")
@@ -106,7 +105,9 @@ class ResponsesRounds(Rounds):
 
     def joined(self) -> Json:
         output = [item for reply in self.finished for item in reply["output"] if not self._is_ours(item)]
-        reply = self.finished[-1] | {"id": self.finished[0].get("id"), "output": output}
+        # A client may go on from a stored reply by its id, and the first one ends in an unanswered call.
+        named = self.finished[-1 if self._stored else 0]
+        reply = self.finished[-1] | {"id": named.get("id"), "output": output}
         if usage := summed([each.get("usage") for each in self.finished], "output_tokens"):
             reply["usage"] = with_total(usage, "total_tokens", "input_tokens", "output_tokens")
         return reply

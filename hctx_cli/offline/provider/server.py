@@ -56,6 +56,8 @@ class _Handler(BaseHTTPRequestHandler):
             self._send_json(exchange, api.error(exchange.refusal), exchange.refusal.status)
         elif exchange.counts_only:
             self._send_json(exchange, api.count(exchange.prompt.tokens))
+        elif ":streamGenerateContent" in self.path and "alt=sse" not in self.path:
+            self._send_json(exchange, api.events(exchange))
         elif exchange.body.get("stream") or ":streamGenerateContent" in self.path:
             self._send_stream(exchange, [*map(_server_sent, api.events(exchange)), api.STREAM_END])
         else:
@@ -91,7 +93,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, value)
         self.end_headers()
 
-    def _send_json(self, exchange: Exchange, content: Json, status: int = 200) -> None:
+    def _send_json(self, exchange: Exchange, content: Json | list[Json], status: int = 200) -> None:
         exchange.sent = b"".join(encode([json.dumps(content).encode()], self.server.provider.reply_encoding))
         self._send_head(
             status, {"Content-Type": "application/json", "Content-Length": str(len(exchange.sent))}

@@ -1,5 +1,6 @@
 """Claude Code's transcripts, and Qoder's, which have the same rows."""
 
+from hctx_addons.wire.anthropic import INPUT_COUNTS
 from hctx_addons.wire.base import as_blocks, count
 from hctx_addons.wire.body import Json
 from hctx_cli.offline.transcripts.recording import Reader, Recording
@@ -44,7 +45,6 @@ class ClaudeReader(Reader):
         reply = row["message"]
         key, model, usage = reply.get("id") or row["uuid"], str(reply.get("model", "")), reply.get("usage")
         turn = self.extend_reply(recording, key, row, model, as_blocks(reply["content"]))
-        inputs = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
-        turn.input_tokens = max(turn.input_tokens, sum(count(usage, name) for name in inputs))
+        turn.input_tokens = max(turn.input_tokens, sum(count(usage, name) for name in INPUT_COUNTS))
         turn.output_tokens = max(turn.output_tokens, count(usage, "output_tokens"))
         recording.caches_for_an_hour |= count(usage, "cache_creation", "ephemeral_1h_input_tokens") > 0
