@@ -11,8 +11,9 @@ from mitmproxy import http
 from mitmproxy.connection import Client
 
 from hctx_core.launch import PATH_PREFIX, PROXY_USER, Launch
+from hctx_core.proxy_record import RELAY
 
-_IN_PATH = re.compile(rf"{PATH_PREFIX}([\w-]+)(/bili/.*)")
+_IN_PATH = re.compile(rf"{PATH_PREFIX}([\w-]+)({RELAY}.*)")
 _REGISTERING_SECONDS = 3  # after a restart, a client may be back before its launch is
 _VISIT = "hctx.launch"
 

@@ -12,6 +12,7 @@ TOKEN_HEADER = "x-hctx-token"
 TOKEN_VARIABLE = "HYPERCONTEXT_TOKEN"
 OWN_ROUTES = "/hctx/"
 DASHBOARD = "/dashboard/"
+RELAY = "/bili/"  # followed by a provider's URL
 
 
 class ProxyRecord(NamedTuple):

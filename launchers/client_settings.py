@@ -17,6 +17,7 @@ from hctx_core.clients.client import Document, Files, Key, Recipe
 from hctx_core.clients.hosts import is_domain
 from hctx_core.config import Config, parse
 from hctx_core.editing import document as editing
+from hctx_core.editing.tree import wrapped
 from hctx_core.text import decode_foreign
 
 type Tree = dict[str, Any]
@@ -91,7 +92,7 @@ def _override(assignment: str) -> Tree:
     with suppress(ValueError):
         return tomllib.loads(assignment)
     key, _, text = assignment.partition("=")  # what is not TOML is taken as a string
-    return nested(tuple(key.strip().split(".")), text)
+    return dict(wrapped(tuple(key.strip().split(".")), text))
 
 
 def _merge_files(files: list[Path]) -> Tree:
@@ -120,10 +121,6 @@ def merged(weaker: Any, stronger: Any) -> Any:
     if isinstance(weaker, list) and isinstance(stronger, list):
         return [*weaker, *(each for each in stronger if each not in weaker)]
     return stronger
-
-
-def nested(key: Key, value: Any) -> Tree:
-    return {key[0]: nested(key[1:], value) if key[1:] else value}
 
 
 def find(tree: Tree, key: Key) -> list[tuple[Key, Any]]:

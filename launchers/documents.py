@@ -8,7 +8,8 @@ from typing import Any
 
 from hctx_core import home
 from hctx_core.clients.client import Document, Key, Recipe
-from launchers.client_settings import Tree, flags, given_by_user, merged, nested
+from hctx_core.editing.tree import wrapped
+from launchers.client_settings import Tree, flags, given_by_user, merged
 from launchers.slots import filled_for
 
 
@@ -35,7 +36,7 @@ def hand_over(
     for position, document in enumerate(_applying(client_id, recipe, arguments, variables)):
         content: Any = document.content
         for key, value in overrides.items() if position == 0 else ():
-            content = merged(content, nested(key, value))
+            content = merged(content, wrapped(key, value))
         match document.by:
             case "flag":
                 file = folder / f"{document.name.lstrip('-')}.json"

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ca.bundle import ROOT_VARIABLES
 from hctx_core.launch import PATH_PREFIX, PROXY_USER, Launch
+from hctx_core.proxy_record import RELAY
 from hctx_core.upstream import exempts
-from launchers.route import RELAY
 
 PROXY_VARIABLES = ("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY")
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")

@@ -3,7 +3,7 @@ import click
 from hctx_cli.commands.stop import stop_proxy
 from hctx_cli.settings import settings
 from hctx_core import VERSION
-from hctx_core.proxy_record import url_of
+from hctx_core.proxy_record import RELAY, chosen_token, url_of
 
 
 @click.command("start")
@@ -15,7 +15,6 @@ def command(foreground: bool, restart: bool) -> None:
     \b
     Example: hctx start --restart
     """
-    from hctx_core.proxy_record import chosen_token
     from launchers import daemon
 
     config = settings()
@@ -31,7 +30,7 @@ def command(foreground: bool, restart: bool) -> None:
     proxy, started = daemon.start(config)
     url, health = proxy.record.url, proxy.health()
     click.echo(f"{'Started' if started else 'Already running'} on {url} (pid {proxy.record.pid}).")
-    click.echo(f"A client's base URL is {url}/bili/<its provider's URL>")
+    click.echo(f"A client's base URL is {url}{RELAY}<its provider's URL>")
     moved = url != url_of(config["compression.host"], config["compression.port"])
     if moved or (health and health["version"] != VERSION):
         click.echo(

@@ -11,10 +11,9 @@ from hctx_cli.offline.provider import Provider, serve
 from hctx_cli.offline.scratch_proxy import scratch_proxy
 from hctx_core import VERSION, HctxError, home
 from hctx_core.config import Config
-from hctx_core.proxy_record import TOKEN_HEADER, url_of
+from hctx_core.proxy_record import RELAY, TOKEN_HEADER, url_of
 from launchers import daemon
 from launchers.client_settings import own_hosts
-from launchers.route import RELAY
 from launchers.setup.journal import read_journal
 from launchers.setup.service import service_for
 

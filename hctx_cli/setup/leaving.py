@@ -4,14 +4,14 @@ import time
 from collections.abc import Collection
 
 import click
-from peewee import fn
 
 from hctx_cli.saved_index import save_pending
 from hctx_cli.setup.steps import say
 from hctx_core import HctxError, home
 from hctx_core.clients import CLIENTS, Client
+from hctx_core.index import activity
 from hctx_core.index.database import INDEX_ERRORS
-from hctx_core.index.ledger import Request, within
+from hctx_core.index.ledger import Request
 from launchers.setup.handouts import remove_handouts
 from launchers.setup.installer import Installer
 
@@ -50,13 +50,5 @@ def _too_long(except_clients: Collection[str]) -> list[Request]:
     if not home.index_file().exists():
         return []
     save_pending()
-    answered = [
-        *within(time.time() - _RECENT_DAYS * 86_400),
-        Request.unfolded > 0,
-        Request.conversation != "",
-    ]
-    latest = Request.select(fn.MAX(Request.id)).where(*answered).group_by(Request.conversation)
-    query = Request.select().where(Request.id.in_(latest), Request.client.not_in(list(except_clients)))
-    return list(
-        query.where(Request.unfolded > Request.window, Request.window > 0).order_by(Request.time.desc())
-    )
+    outgrown = activity.outgrown(since=time.time() - _RECENT_DAYS * 86_400)
+    return [each for each in outgrown if each.client not in except_clients]

@@ -117,6 +117,16 @@ def outcome(sessions: Collection[str], since: float) -> Outcome:
     )
 
 
+def outgrown(since: float) -> list[Request]:
+    """The last request of each conversation that fits its window only when folded, the latest first."""
+    measured = [*within(since), Request.unfolded > 0, Request.conversation != ""]
+    last = Request.select(fn.MAX(Request.id)).where(*measured).group_by(Request.conversation)
+    query = Request.select().where(
+        Request.id.in_(last), Request.unfolded > Request.window, Request.window > 0
+    )
+    return list(query.order_by(Request.time.desc()))
+
+
 def routes(since: float = 0) -> list[Route]:
     """The latest first."""
     route, latest = (Request.client, Request.host, Request.model), fn.MAX(Request.time)

@@ -86,6 +86,10 @@ def open_index() -> None:
     open_index()
 
 
+def release_free_pages() -> None:
+    database.connection().executescript("PRAGMA incremental_vacuum")  # only a script runs it to its end
+
+
 def set_aside_if_damaged(error: BaseException) -> bool:
     """Move a damaged index out of the way, never erasing it. Clients' histories then fill a new one."""
     if not isinstance(error, INDEX_ERRORS) or not re.search(_DAMAGE, str(error)):

@@ -1,6 +1,6 @@
 """Deleting what the sandbox stored. Folded history is not touched: a conversation may still refer to it."""
 
-from hctx_core.index.database import database, open_index
+from hctx_core.index.database import database, open_index, release_free_pages
 from hctx_core.memory.spool import drain
 from hctx_core.search import compact, forget
 
@@ -31,5 +31,5 @@ def purge_sandbox(project: str, session: str | None) -> tuple[int, int]:
 
 def wipe_free_pages() -> bool:
     """Free pages and the log would keep deleted text. False if a reader kept the log from being emptied."""
-    database.connection().executescript("PRAGMA incremental_vacuum")  # a script runs it to its end
+    release_free_pages()
     return not database.execute_sql("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]

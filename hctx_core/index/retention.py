@@ -5,7 +5,7 @@ import time
 
 from hctx_core import home, search
 from hctx_core.config import Config
-from hctx_core.index.database import database, open_index
+from hctx_core.index.database import database, open_index, release_free_pages
 from hctx_core.index.heads import HeadRow
 from hctx_core.index.tables import OriginalRow
 
@@ -47,7 +47,7 @@ def _shrink(days: int, quota: int, now: float) -> None:
         days = max(IN_USE_DAYS, days * 3 // 4)
         if expire(days, now):
             search.compact()
-            _release_free_pages()
+            release_free_pages()
     if _size() > quota:
         logger.warning("The index is larger than memory.maxMegabytes, but all that is left may be in use")
 
@@ -64,13 +64,9 @@ def expire(days: int, now: float | None = None) -> int:
                 break
             search.forget(unused)
             removed += OriginalRow.delete().where(OriginalRow.id.in_(unused)).execute()
-    _release_free_pages()
+    release_free_pages()
     return removed
 
 
 def _size() -> int:
     return int(database.pragma("page_count") * database.pragma("page_size"))
-
-
-def _release_free_pages() -> None:
-    database.connection().executescript("PRAGMA incremental_vacuum")  # only a script runs it to its end

@@ -12,8 +12,8 @@ from hctx_core.editing import tree
 from hctx_core.editing.document import Document
 from hctx_core.editing.tree import MISSING
 from hctx_core.hooks.entries import is_our_command
+from hctx_core.proxy_record import RELAY
 from launchers.client_settings import host_of
-from launchers.route import RELAY
 
 _BEGIN, _END = f"<!-- {SERVER_NAME}: begin -->", f"<!-- {SERVER_NAME}: end -->"
 _BLOCK = re.compile(rf"(?s)(?:(?<=\n)\n)?{_BEGIN}(?:(?!{_BEGIN}).)*?{_END}\n?")

@@ -65,12 +65,12 @@ def launch(tmp_path, hctx, free_port, internet):
         (tmp_path / program).chmod(0o755)
     processes = []
 
-    def launch(*arguments, **variables):
+    def launch(*arguments, cwd=tmp_path, **variables):
         clean = {name: os.environ[name] for name in ("HOME", "HYPERCONTEXT_HOME")}
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", "hctx_cli", "launch", *arguments],
             env=clean | internet.variables() | {"PATH": str(tmp_path)} | variables,
-            cwd=tmp_path,
+            cwd=cwd,
             text=True,
             start_new_session=True,
             **dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE),
@@ -202,6 +202,15 @@ def test_any_command_is_folded_and_served_our_tools(launch, internet, hctx):
     session.work("https://api.deepseek.com", 50, model="tiny", tools=["Bash"])
     assert "<episode ctx://" in internet.provider.received[-1].text
     assert b'"decompress"' in internet.provider.received[-1].raw
+    assert "input tokens instead of" in session.end()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a name cannot be invalid")
+def test_a_folder_named_in_another_encoding_is_folded(launch, internet, hctx, tmp_path):
+    hctx("config", "set", "models.tiny.window", 100_000)
+    (folder := tmp_path / os.fsdecode("项目".encode("gbk"))).mkdir()
+    session = launch("qoder", cwd=folder)
+    session.work(PLAIN_CHANNEL, 50, model="tiny")
     assert "input tokens instead of" in session.end()
 
 
