@@ -30,8 +30,18 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except (HctxError, PermissionError, NotADirectoryError, FileExistsError) as error:
+        except BrokenPipeError:  # click ends quietly on it
+            raise
+        except (HctxError, OSError, UnicodeEncodeError) as error:
             raise click.ClickException(str(error)) from None
+        except (click.ClickException, click.Abort, click.exceptions.Exit):
+            raise
+        except Exception as error:
+            from hctx_core.index.database import INDEX_ERRORS  # slow to import, so only now
+
+            if isinstance(error, INDEX_ERRORS):
+                raise click.ClickException(f"the index cannot be used: {error}. Run: hctx doctor") from None
+            raise
 
 
 @click.group(cls=Commands, name="hctx", context_settings={"help_option_names": ["-h", "--help"]})

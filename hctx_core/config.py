@@ -143,7 +143,8 @@ def check(path: KeyPath, value: Any) -> None:
         raise HctxError(unknown_key(path))
     kind, _ = SETTINGS[_pattern(path)]
     if not kind.accepts(value):
-        raise HctxError(f"{'.'.join(path)} must be {kind.description}, not {json.dumps(value)}")
+        given = "" if kind is PROXY else f", not {json.dumps(value)}"  # a proxy's URL may hold a password
+        raise HctxError(f"{'.'.join(path)} must be {kind.description}{given}")
 
 
 def unknown_key(path: KeyPath) -> str:

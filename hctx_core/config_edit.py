@@ -5,7 +5,8 @@ from typing import Any
 
 from filelock import FileLock
 
-from hctx_core import home
+from hctx_core import HctxError, home
+from hctx_core.clients import CLIENTS, find_client
 from hctx_core.config import Config, check, split_key
 from hctx_core.editing.document import Document, save
 from hctx_core.editing.tree import MISSING
@@ -25,6 +26,8 @@ def set_key(key: str, typed: str) -> Any:
     except ValueError:
         value = {"true": True, "false": False}.get(typed.lower(), typed)
     check(path := split_key(key), value)
+    if path[0] == "clients":
+        _refuse_alias(path[1])
     file = home.config_file()
     with FileLock(home.private_folder(home.state_folder()) / "config.lock", mode=0o600):
         create_config()
@@ -33,3 +36,10 @@ def set_key(key: str, typed: str) -> Any:
         document.set(path if document.get((key,)) is MISSING else (key,), value)
         save(file, document.content())
     return value
+
+
+def _refuse_alias(name: str) -> None:
+    """Settings go by a client's id. A name that is unknown may be that of any launched command."""
+    meant = [client.id for client in CLIENTS if name.lower() in (client.id, *client.aliases)]
+    if meant and not find_client(name):
+        raise HctxError(f"clients.{name} would have no effect; write clients.{' or clients.'.join(meant)}")

@@ -1,6 +1,7 @@
 import click
 
 from hctx_cli.moments import moment
+from hctx_cli.options import yes_option
 
 
 @click.command("purge")
@@ -12,7 +13,7 @@ from hctx_cli.moments import moment
     "--older-than", type=moment, metavar="WHEN", help="What was last used before an age (30d) or a date."
 )
 @click.option("--all", "everything", is_flag=True, help="Everything.")
-@click.option("--yes", is_flag=True, help="Do not ask first.")
+@yes_option
 def command(
     session: str | None, project: str | None, older_than: float | None, everything: bool, yes: bool
 ) -> None:

@@ -39,7 +39,8 @@ def uninstall(purge: bool, dry_run: bool, yes: bool) -> None:
     if stop_proxy():
         click.echo("Stopped the proxy")
     if purge:
-        database.close()
+        if not database.is_closed():  # Windows cannot delete an open file
+            database.close()
         shutil.rmtree(home.home())
     click.echo("Deleted our data." if purge else f"Your data stays in {home.home()}; --purge deletes it.")
     click.echo(

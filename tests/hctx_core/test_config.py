@@ -84,6 +84,21 @@ def test_a_bad_file_is_an_error_that_names_the_cause(content, cause):
     assert str(homes.config_file()) in str(error.value)
 
 
+def test_a_refused_proxy_url_is_not_quoted():
+    write('{"compression": {"upstreamProxy": "me:s3cret@proxy.example:8080"}}')
+    with pytest.raises(HctxError, match="no password") as error:
+        load_config()
+    assert "s3cret" not in str(error.value)
+
+
+def test_set_refuses_a_clients_alias_but_takes_any_commands_name(hctx):
+    for alias in ("claude", "Claude-Code"):
+        refused = hctx("config", "set", f"clients.{alias}.foldSubscription", "false")
+        assert (refused.returncode, "write clients.claude-code" in refused.stderr) == (1, True)
+    for name in ("claude-code", "kimi", "my-agent"):
+        assert hctx("config", "set", f"clients.{name}.serveTools", "never").returncode == 0
+
+
 def test_set_repairs_a_bad_value_and_leaves_a_broken_file_alone(hctx):
     write('{"profile": "fast"}')
     assert hctx("config", "set", "profile", "careful").returncode == 0

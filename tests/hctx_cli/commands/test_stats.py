@@ -54,6 +54,7 @@ def test_since_and_project_narrow_it(hctx, tmp_path):
         return json.loads(hctx("stats", "--json", *options, cwd=tmp_path).stdout)["totals"]["input_tokens"]
 
     assert (tokens(), tokens("--since", "2d"), tokens("--project")) == (111, 110, 11)
+    assert tokens("--since", "9999-12-31") == 0
     refused = hctx("stats", "--since", "yesterday")
     assert refused.returncode == 2
     assert "'yesterday' is neither an age" in refused.stderr

@@ -100,6 +100,11 @@ def test_uninstall_warns_first_and_keeps_the_data(machine, home):
     assert (home / "data" / "index.sqlite").exists()
 
 
+def test_purge_works_where_no_index_was_ever_made(hctx, home):
+    assert hctx("config", "set", "profile", "careful").returncode == 0
+    assert (hctx("uninstall", "--purge", "--yes").stderr, home.exists()) == ("", False)
+
+
 def test_purge_deletes_our_home_unless_it_holds_other_things(machine, home):
     machine.hctx("setup", "kimi", "--apply")
     (home / "thesis.docx").touch()
