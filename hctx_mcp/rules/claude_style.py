@@ -7,8 +7,8 @@ from pathlib import Path
 
 from msgspec import Struct, field
 
-from hctx_mcp.rules.policy import Limits, PathRule, Policy, TextRule, path_rule
-from hctx_mcp.rules.settings_files import load, reading, user_folder
+from hctx_mcp.rules.policy import Limits, PathRule, Policy, TextRule, every_path, path_rule
+from hctx_mcp.rules.settings_files import load, reading, system_files, user_folder
 
 _RULE = re.compile(r"\s*([\w*-]+)\s*(?:\((.*)\))?\s*", re.DOTALL)
 _SHELL_TOOLS = ("Bash", "PowerShell", "Shell", "ShellTool", "run_shell_command")
@@ -40,6 +40,7 @@ class _Sandbox(Struct):
 
 class _Tools(Struct):
     exclude: list[str] = []
+    disabled: list[str] = []
 
 
 class _Settings(Struct, rename="camel"):
@@ -55,8 +56,27 @@ def claude_code(folders: list[Path]) -> Policy:
     return read_policy(user_folder("CLAUDE_CONFIG_DIR", ".claude"), ".claude", folders, managed_files)
 
 
-def read_policy(user: Path, name: str, folders: list[Path], managed: list[Path] | None = None) -> Policy:
-    """`name` is the settings folder inside a project. The last of `folders` is the working directory."""
+def codebuddy(folders: list[Path]) -> Policy:
+    return read_policy(user_folder("CODEBUDDY_CONFIG_DIR", ".codebuddy"), ".codebuddy", folders, [])
+
+
+def qoder(variable: str, default: str, folders: list[Path]) -> Policy:
+    user = user_folder(variable, default)
+    return read_policy(user, ".qoder", folders, [user / "managed-settings.json"])
+
+
+def qwen_code(folders: list[Path]) -> Policy:
+    managed = [*system_files("QWEN_CODE", "qwen-code", "QwenCode")]
+    return read_policy(user_folder("QWEN_HOME", ".qwen"), ".qwen", folders, managed, by_prefix=True)
+
+
+def read_policy(
+    user: Path, name: str, folders: list[Path], managed: list[Path], *, by_prefix: bool = False
+) -> Policy:
+    """`name` is the settings folder inside a project. The last of `folders` is the working directory.
+
+    With `by_prefix`, a command without a wildcard also stands for itself with more arguments.
+    """
     files = [user / "settings.json"]
     files += [folder / name / file for folder in folders for file in ("settings.json", "settings.local.json")]
     cwd, policy = folders[-1], Policy()
@@ -65,14 +85,15 @@ def read_policy(user: Path, name: str, folders: list[Path], managed: list[Path] 
     guarded = (f"/{name}", "/.mcp.json", "/.git/hooks", "/.git/config")
     limits.read_only += [PathRule(folder, pattern, "") for folder in folders for pattern in guarded]
     working_folders, fenced_in_by = list(folders), ""
-    for file, settings in load([*files, *(managed or [])], _Settings):
+    for file, settings in load([*files, *managed], _Settings):
         root = file.parent if file.parent == user else file.parent.parent
         permissions = settings.permissions
         # We cannot ask. But a rule to ask about everything is met by the client's prompt for our own tool.
         asked = [rule for rule in permissions.ask if "(" in rule and not rule.endswith("(*)")]
+        excluded = [*settings.tools.exclude, *settings.tools.disabled, *settings.exclude_tools]
         with reading(file):
-            for rule in [*permissions.deny, *asked, *settings.tools.exclude, *settings.exclude_tools]:
-                _add_rule(policy, limits, rule, f"{rule} in {file}", root, cwd)
+            for rule in [*permissions.deny, *asked, *excluded]:
+                _add_rule(policy, limits, rule, f"{rule} in {file}", root, cwd, by_prefix)
         added = [cwd / os.path.expanduser(path) for path in permissions.additional_directories]  # noqa: PTH111
         working_folders += added
         limits.writable += added
@@ -88,31 +109,34 @@ def read_policy(user: Path, name: str, folders: list[Path], managed: list[Path] 
     return policy
 
 
-def _add_rule(policy: Policy, limits: Limits, rule: str, origin: str, root: Path, cwd: Path) -> None:
+def _add_rule(
+    policy: Policy, limits: Limits, rule: str, origin: str, root: Path, cwd: Path, by_prefix: bool
+) -> None:
     if not (parsed := _RULE.fullmatch(rule)):
         if rule.lstrip().startswith((*_SHELL_TOOLS, *_READ_TOOLS, *_FETCH_TOOLS)):
             raise ValueError(f"{rule!r} is not of the form Tool(pattern)")
         return
     tool, argument = parsed[1], (parsed[2] or "*").strip()
-    if tool in _SHELL_TOOLS and (tool != "PowerShell" or argument != "*"):
-        is_prefix = tool not in ("Bash", "PowerShell") and "*" not in argument
+    if tool in (*_SHELL_TOOLS, "*") and (tool != "PowerShell" or argument != "*"):
+        is_prefix = by_prefix and "*" not in argument
         policy.commands.append(TextRule.wildcard(argument + " *" * is_prefix, origin))
-        policy.commands.sort(key=lambda rule: rule.denies_all)
-    elif tool in _FETCH_TOOLS:
-        policy.hosts.append(TextRule.wildcard(argument.removeprefix("domain:").lower(), origin))
-    elif tool in _READ_TOOLS:
+    if tool in (*_FETCH_TOOLS, "*"):
+        host = argument.removeprefix("domain:").lower()
+        policy.hosts += [TextRule.wildcard(pattern, origin) for pattern in (host, f"*.{host}")]
+    if tool in (*_READ_TOOLS, "*"):
         policy.reads += _path_rules(argument, origin, root, cwd)
-    elif tool in ("Edit", "Write"):
+    if tool in ("Edit", "Write"):
         limits.read_only += _path_rules(argument, origin, root, cwd)
 
 
 def _path_rules(written: str, origin: str, root: Path, cwd: Path) -> list[PathRule]:
     if written in ("*", "**"):
-        return [PathRule(Path(anchor), "**", origin) for anchor in {cwd.anchor, Path.home().anchor}]
+        return every_path(cwd, origin)
     if written.startswith("//"):
         absolute = re.sub(r"^//(\w)/", r"\1:/", written) if os.name == "nt" else written[1:]
         return [path_rule(absolute, cwd, origin)]
-    rules = [path_rule(written, cwd, origin)]
+    # To Claude Code, `secrets/**` is such a folder at any depth, as a bare name is.
+    rules = [path_rule(re.sub(r"^((?:\./)?[^/]+)/\*\*$", r"\1", written), cwd, origin)]
     if written.startswith("/"):
         # One slash means the settings' root, though people often mean an absolute path. Both are denied.
         rules += [path_rule(base.as_posix() + written, cwd, origin) for base in {root, cwd}]

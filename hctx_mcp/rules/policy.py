@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
@@ -41,6 +42,15 @@ class TextRule:
         pattern = ".*".join(map(re.escape, stem.split("*"))) + ("" if stem == written else r"(?:[ :].*)?")
         return cls(re.compile(pattern, re.DOTALL | (re.IGNORECASE * _IGNORE_CASE)), origin, denies)
 
+    @classmethod
+    def prefix(cls, choices: list[list[str]], origin: str, *, denies: bool = True) -> "TextRule":
+        """For a command that starts with one of the first words, then one of the second, and so on."""
+        start = " ".join(f"(?:{'|'.join(map(re.escape, words))})" for words in choices)
+        return cls(re.compile(f"{start}(?: .*)?", re.DOTALL), origin, denies)
+
+    def matches(self, text: str) -> bool:
+        return bool(self.pattern.fullmatch(text))
+
 
 @dataclass(frozen=True)
 class PathRule:
@@ -51,18 +61,26 @@ class PathRule:
 
     @cached_property
     def _spec(self) -> GitIgnoreSpec:
-        return GitIgnoreSpec.from_lines([self.pattern.lower() if _IGNORE_CASE else self.pattern])
+        return GitIgnoreSpec.from_lines([self._folded(self.pattern)])
 
     @cached_property
     def _bases(self) -> set[Path]:
-        return {_comparable(self.base), _comparable(self.base.resolve())}
+        return {Path(self._folded(base)) for base in (self.base, self.base.resolve())}
+
+    def _folded(self, name: str | Path) -> str:
+        """In Claude Code and CodeBuddy, a denial ignores case on every system."""
+        return str(name).lower() if _IGNORE_CASE or self.denies else str(name)
 
     def matches(self, path: Path) -> bool:
         # A folder counts as covered if whatever may be in it is.
         below = "/any name" if os.path.isdir(path) else ""  # noqa: PTH112 (never raises)
-        path = _comparable(path)
+        path = Path(self._folded(path))
         inside = (path.relative_to(base).as_posix() for base in self._bases if path.is_relative_to(base))
         return any(self._spec.match_file(name + below) for name in inside)
+
+    def names_of(self, path: Path) -> list[Path]:
+        """For the clients whose patterns go by how a path is written: absolute, or from the base."""
+        return [path, path.relative_to(self.base)] if path.is_relative_to(self.base) else [path]
 
     def existing_paths(self) -> Iterator[Path]:
         """The topmost files and folders that it covers now."""
@@ -91,14 +109,19 @@ class Policy:
     hosts: list[TextRule] = field(default_factory=list)
     limits: Limits | None = None
 
+    @property
+    def restricts_code(self) -> bool:
+        return any(rule.denies for rule in self.commands) or any(rule.denies for rule in self.reads)
+
     def check_command(self, words: list[str]) -> None:
         for line in {" ".join(words), " ".join([program_name(words[0]), *words[1:]])}:
             _check_text(self.commands, line, f"`{line[:200]}`")
 
     def check_any_code(self) -> None:
         """A client that may run no command at all may not run code in another language either."""
-        if self.commands and self.commands[-1].denies_all:
-            raise Refused("running code", self.commands[-1].origin)
+        for rule in takewhile(lambda rule: rule.denies, reversed(self.commands)):
+            if rule.denies_all:
+                raise Refused("running code", rule.origin)
 
     def check_host(self, host: str) -> None:
         _check_text(self.hosts, host.lower().rstrip("."), f"fetching from {host}")
@@ -130,11 +153,11 @@ def path_rule(written: str, relative_to: Path, origin: str, *, denies: bool = Tr
     return PathRule(Path(*parts[:fixed]), "/" + ("/".join(parts[fixed:]) or "**"), origin, denies)
 
 
+def every_path(cwd: Path, origin: str, *, denies: bool = True) -> list[PathRule]:
+    return [PathRule(Path(anchor), "**", origin, denies) for anchor in {cwd.anchor, Path.home().anchor}]
+
+
 def _check_text(rules: list[TextRule], text: str, what: str) -> None:
-    rule = next((rule for rule in reversed(rules) if rule.pattern.fullmatch(text)), None)
+    rule = next((rule for rule in reversed(rules) if rule.matches(text)), None)
     if rule and rule.denies:
         raise Refused(what, rule.origin)
-
-
-def _comparable(path: Path) -> Path:
-    return Path(str(path).lower()) if _IGNORE_CASE else path

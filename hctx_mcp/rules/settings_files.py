@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 import tomllib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -15,7 +16,7 @@ from hctx_core.text import decode_foreign
 
 
 @contextmanager
-def reading(file: Path) -> Iterator[None]:
+def reading(file: Path | str) -> Iterator[None]:
     try:
         yield
     except (HctxError, OSError, ValueError, SyntaxError, re.error, msgspec.ValidationError) as error:
@@ -51,3 +52,17 @@ def load[T](files: Iterable[Path], shape: type[T]) -> Iterator[tuple[Path, T]]:
 
 def user_folder(variable: str, default: str) -> Path:
     return Path(os.environ.get(variable) or Path.home() / default)
+
+
+def system_folder(name: str, name_on_macos: str) -> Path:
+    """Where an administrator keeps a client's settings."""
+    places = {"darwin": f"/Library/Application Support/{name_on_macos}", "win32": f"C:/ProgramData/{name}"}
+    return Path(places.get(sys.platform, f"/etc/{name}"))
+
+
+def system_files(variables_prefix: str, name: str, name_on_macos: str) -> tuple[Path, Path]:
+    """The administrator's defaults and overrides, for Gemini CLI and its fork Qwen Code."""
+    moved = os.environ.get(f"{variables_prefix}_SYSTEM_SETTINGS_PATH")
+    overrides = Path(moved or system_folder(name, name_on_macos) / "settings.json")
+    moved = os.environ.get(f"{variables_prefix}_SYSTEM_DEFAULTS_PATH")
+    return Path(moved or overrides.with_name("system-defaults.json")), overrides

@@ -88,7 +88,7 @@ def _prepare(
 ) -> tuple[list[Command], dict[str, str]]:
     if not program.cwd.is_dir():
         raise HctxError(f"cwd: {program.cwd} is not a folder.")
-    if policy.commands or policy.reads:
+    if policy.restricts_code:
         from hctx_mcp.rules.commands import check_code  # loads the shell grammar
 
         check_code(policy, language, program.code, program.cwd)

@@ -9,6 +9,7 @@ import pytest
 
 from hctx_mcp.rules.confinement import seatbelt_profile
 from hctx_mcp.rules.hosts import policy_of
+from hctx_mcp.rules.policy import Refused
 
 pytestmark = pytest.mark.anyio
 
@@ -205,3 +206,150 @@ def test_the_macos_profile_hides_after_it_allows(project, guarded, tmp_path):
         < allowed
         < rules.index(f"(deny file-read* file-write* (subpath {quoted[1]}))")
     )
+
+
+def gemini_rules(*rules):
+    return "".join(f"[[rule]]\n{rule}\n" for rule in rules)
+
+
+SHELL, NO = 'toolName = "run_shell_command"\n', '\ndecision = "deny"'
+CODEX_PROFILE = """default_permissions = "mine"
+[permissions.base]
+extends = ":workspace"
+filesystem = { glob_scan_max_depth = 3, "~/.keys" = "deny" }
+[permissions.mine]
+extends = "base"
+filesystem.":workspace_roots" = { private = "deny", "private/open" = "read", "**/*.env" = "deny" }
+"""
+CODEX_LISTING = """default_permissions = "a"
+permissions.a.filesystem = { ":minimal" = "read", ":workspace_roots" = { "." = "write" } }
+"""
+
+
+# A file in the home folder or a variable, its content, and what is then refused and allowed.
+@pytest.mark.parametrize(
+    ("client", "place", "content", "refused", "allowed"),
+    [
+        ("codebuddy", ".codebuddy/settings.json", {"permissions": {"deny": ["*"]}}, "$ls|a.txt|@a.test", ""),
+        (
+            "codebuddy",
+            ".codebuddy/settings.json",
+            {"permissions": {"deny": ["WebFetch(domain:a.test)", "Bash(git push)"]}},
+            "@a.test|@www.a.test|$git push",
+            "@aa.test|$git push origin",
+        ),
+        (
+            "claude-code",
+            ".claude/settings.json",
+            {"permissions": {"deny": ["Read(*.pem)", "Read(./secrets/**)", "Read(~/**/id)", "Read(a/b/**)"]}},
+            "B.PEM|app/secrets/a|~/.keys/id|a/b/c",
+            "secrets.md|app/a/b/c",
+        ),
+        ("qoder-intl", ".qoder/managed-settings.json", {"permissions": {"deny": ["Bash"]}}, "$ls", "a.txt"),
+        (
+            "qwen-code",
+            ".qwen/settings.json",
+            {"permissions": {"deny": ["Bash(git push)"]}, "tools": {"disabled": ["web_fetch"]}},
+            "$git push origin|@a.test",
+            "$git pushy",
+        ),
+        ("qwen-code", "system/system-defaults.json", {"permissions": {"deny": ["Read(.env)"]}}, ".env", "a"),
+        ("gemini-cli", "system/settings.json", {"tools": {"exclude": ["run_shell_command"]}}, "$ls", "a"),
+        (
+            "gemini-cli",
+            ".gemini/policies/a.toml",
+            gemini_rules(
+                f'{SHELL}commandPrefix = ["git", "rm"]\ndecision = "allow"\npriority = 20',
+                f"{SHELL}priority = 10{NO}",
+                f'{SHELL}commandRegex = "git (push|reset)"\npriority = 30{NO}',
+                f'{SHELL}commandPrefix = "ls"\ndecision = "allow"\npriority = 20\nmodes = ["yolo"]',
+            ),
+            "$ls|$rmdir a|$git push origin",
+            "$git status|$rm a",
+        ),
+        (
+            "gemini-cli",
+            ".gemini/policies/a.toml",
+            gemini_rules(
+                f'{SHELL}argsPattern = \'\\x00"command":"npm publish\'{NO}',
+                f"toolName = 'read_file'\nargsPattern = '\\.env\"'{NO}",
+                f"toolName = ['web_fetch']{NO}",
+                f"toolName = '*'\nmodes = ['plan']{NO}",
+                f"toolName = '*'\nmcpName = 'other'{NO}",
+            ),
+            "$npm publish .|app/.env|@a.test",
+            "$npm test|.env.example",
+        ),
+        ("codex", ".codex/rules/a.rules", 'prefix_rule(["zorch", "x"], "forbidden")', "$zorch x y", "$zorch"),
+        ("codex", ".codex/config.toml", CODEX_PROFILE, "private/a|b/x.env|~/.keys/id", "a|private/open/a"),
+        ("codex", ".codex/config.toml", CODEX_LISTING, "~/notes.txt", "a.txt"),
+        ("opencode", ".opencode/opencode.json", {"tools": {"bash": False}}, "$ls", "a.txt"),
+        (
+            "opencode",
+            ".config/opencode/config.json",
+            {"permission": {"read": {"src/*.key": "deny", "$HOME/.keys/*": "deny", "*.pub": "allow"}}},
+            "src/deep/a.key|~/.keys/id",
+            "a.key|~/.keys/id.pub",
+        ),
+        (
+            "opencode",
+            "OPENCODE_PERMISSION",
+            {"bash": {"rm *": "deny"}, "web*": "deny"},
+            "$rm a|@a.test",
+            "$ls",
+        ),
+        ("opencode", "OPENCODE_CONFIG_CONTENT", {"permission": {"read": "deny"}}, "a.txt", "$ls"),
+    ],
+)
+def test_rules_mean_what_their_client_takes_them_for(
+    project, monkeypatch, client, place, content, refused, allowed
+):
+    """`$` starts a command and `@` a host. The rest are files."""
+    for prefix in ("GEMINI_CLI", "QWEN_CODE"):
+        monkeypatch.setenv(f"{prefix}_SYSTEM_SETTINGS_PATH", str(Path.home() / "system/settings.json"))
+    if place.isupper():
+        monkeypatch.setenv(place, json.dumps(content))
+    else:
+        write(Path.home() / place, content)
+    policy = policy_of(client, project, project)
+
+    def is_refused(what):
+        try:
+            if what[0] == "$":
+                policy.check_command(what[1:].split())
+            elif what[0] == "@":
+                policy.check_host(what[1:])
+            else:
+                policy.check_read(project / Path(what).expanduser())
+        except Refused:
+            return True
+        return False
+
+    assert "|".join(filter(is_refused, filter(None, f"{refused}|{allowed}".split("|")))) == refused
+
+
+@pytest.mark.skipif(not can_confine(), reason="bubblewrap is not installed, or cannot run")
+@pytest.mark.parametrize(
+    ("client", "file", "content", "expected"),
+    [
+        ("codex", "~/.codex/config.toml", 'default_permissions = ":read-only"', "x.env"),
+        ("codex", "~/.codex/config.toml", CODEX_PROFILE, "new"),
+        ("codex", "~/.codex/config.toml", CODEX_LISTING, "new x.env"),
+        ("codex", ".codex/config.toml", CODEX_PROFILE, "new"),
+        ("codex", ".codex/config.toml", 'default_permissions = ":danger-full-access"', "new x.env"),
+        (
+            "gemini-cli",
+            "~/.gemini/settings.json",
+            {"security": {"toolSandboxing": True}},
+            "new .agents/new x.env",
+        ),
+    ],
+)
+async def test_other_ways_to_set_an_os_sandbox(connect, project, client, file, content, expected):
+    write(project / Path(file).expanduser(), content)
+    for name in (".git/config", ".agents/a", "x.env"):
+        write(project / name, "text")
+    code = """for f in new .git/new .agents/new; do touch $f && echo $f; done 2>/dev/null
+        grep -ls 'tex[t]' x.$(echo env); true"""
+    async with connect(client) as agent:
+        assert (await agent("ctx_execute", language="shell", code=code)).split()[2:] == expected.split()
