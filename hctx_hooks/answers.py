@@ -19,10 +19,6 @@ def spoken(answer: Answer, dialect: Dialect, event: str) -> str:
     if answer.replacement:
         said["updatedToolOutput"] = answer.replacement
     match dialect.answers:
-        case "cursor" if answer.refusal:
-            return dumps(
-                {"permission": "deny", "agent_message": answer.refusal, "user_message": answer.refusal}
-            )
         case "cursor":
             return dumps({"additional_context": answer.context} if answer.context else {})
         case "plain context" if answer.context:

@@ -61,7 +61,7 @@ _WORKBUDDY = Dialect(("~/.codebuddy/settings.json",), _same(*_BASIC, COMPACTING)
 _COPILOT_IN_AN_IDE = Dialect(
     (".github/hooks/hypercontext.json",),
     _same(*_BASIC, COMPACTING),
-    layout="flat",
+    layout="copilot",
     adds_context=(START, AFTER_TOOL),
     powershell=True,
     afterwards="The file names paths on this machine: keep it out of version control.",
@@ -116,8 +116,8 @@ DIALECTS = {
         layout="opencode.js",
         replaces="text",
         was_run=True,
-        afterwards="With any plugin, OpenCode waits for npm at each start until it has reached it once. If it "
-        "cannot, name a mirror in ~/.npmrc, such as registry=https://registry.npmmirror.com.",
+        afterwards="With any plugin, OpenCode waits for npm at each start until it has reached it once. "
+        "If it cannot, name a mirror in ~/.npmrc, such as registry=https://registry.npmmirror.com.",
     ),
     "qoder-intl": _qoder("~/.qoder", "QODER_CONFIG_DIR"),
     "qoder-cn": _qoder("~/.qoder-cn", "QODERCN_CONFIG_DIR"),
@@ -138,12 +138,12 @@ DIALECTS = {
         adds_context=(PROMPT,),
         answers="plain context",
     ),
+    # No PreToolUse: users report that it blocks a call unless the answer approves it.
     "cursor": Dialect(
         ("~/.cursor/hooks.json",),
         {
             START: "sessionStart",
             PROMPT: "beforeSubmitPrompt",
-            BEFORE_TOOL: "preToolUse",
             AFTER_TOOL: "postToolUse",
             TOOL_FAILED: "postToolUseFailure",
             COMPACTING: "preCompact",
@@ -165,7 +165,7 @@ DIALECTS = {
             STOP: "agentStop",
         },
         folder_variable=("COPILOT_HOME", "~/.copilot"),
-        layout="flat",
+        layout="copilot",
         answers="top level",
         adds_context=(START, AFTER_TOOL),
         powershell=True,

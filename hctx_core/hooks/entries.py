@@ -94,15 +94,19 @@ def _groups(commands: dict[str, str], **group: str) -> Settings:
     return {event: [{**group, "hooks": [_handler(command)]}] for event, command in commands.items()}
 
 
+def _flat(commands: dict[str, str], *also_as: str) -> Settings:
+    handlers = {event: [_handler(line) | dict.fromkeys(also_as, line)] for event, line in commands.items()}
+    return {"version": 1, "hooks": handlers}
+
+
 _LAYOUTS: dict[str, Callable[[dict[str, str]], Settings]] = {
     "grouped": lambda commands: {"hooks": _groups(commands)},
     "trae": lambda commands: {"version": 1, "hooks": _groups(commands)},
     "zcode": lambda commands: {"hooks": {"enabled": True, "events": _groups(commands)}},
     "antigravity": lambda commands: {SERVER_NAME: _groups(commands, matcher="*")},
-    "flat": lambda commands: {
-        "version": 1,
-        "hooks": {event: [_handler(command)] for event, command in commands.items()},
-    },
+    "flat": _flat,
+    # Copilot's CLI wants the command under the name of the system's shell.
+    "copilot": lambda commands: _flat(commands, "powershell" if sys.platform == "win32" else "bash"),
     "kimi": lambda commands: {
         "hooks": [{"event": event, "command": command} for event, command in commands.items()]
     },

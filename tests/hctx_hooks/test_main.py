@@ -11,6 +11,7 @@ import pytest
 from hctx_core import home as places
 from hctx_core.hooks import notes
 from hctx_core.hooks.dialects import DIALECTS
+from hctx_core.hooks.entries import hook_settings
 from hctx_core.index.database import open_index
 from hctx_hooks.answers import Answer, spoken
 from hctx_hooks.event import Event
@@ -24,7 +25,7 @@ from tests.hctx_hooks.samples import pytest_output
 )
 def test_garbage_gets_an_empty_answer(client, given):
     assert client.run("claude-code", "PostToolUse", given=given).stdout == b""
-    assert client.run("cursor", "PreToolUse", given=given).stdout == b"{}"
+    assert client.run("cursor", "PostToolUse", given=given).stdout == b"{}"
 
 
 def test_unknown_arguments_are_complained_about(client):
@@ -132,3 +133,9 @@ def test_no_answer_approves_a_call(name):
     if "PreToolUse" in dialect.events:
         refusal = spoken(Answer(refusal="Because."), dialect, "PreToolUse")
         assert ('"deny"' in refusal, "Because." in refusal, "allow" in refusal) == (True, True, False)
+
+
+def test_settings_have_the_shape_that_cursor_and_copilot_need():
+    assert "preToolUse" not in hook_settings("cursor")["hooks"]
+    (handler,) = hook_settings("copilot-cli")["hooks"]["postToolUse"]
+    assert handler["powershell" if sys.platform == "win32" else "bash"].endswith("copilot-cli PostToolUse")
