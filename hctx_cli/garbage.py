@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def uncollected() -> Iterator[None]:
-    """Around the imports of a command that must start quickly and then runs for long."""
+    """Around the imports of a command that must start quickly."""
     gc.disable()
     try:
         yield

@@ -2,6 +2,7 @@ import json
 
 import click
 
+from hctx_cli.garbage import uncollected
 from hctx_cli.settings import settings
 
 
@@ -13,7 +14,8 @@ def command(as_json: bool) -> None:
     \b
     Example: hctx status --json
     """
-    from hctx_cli.status_report import describe, gather
+    with uncollected():
+        from hctx_cli.status_report import describe, gather
 
-    status = gather(settings())
+        status = gather(settings())
     click.echo(json.dumps(status) if as_json else "\n".join(describe(status)))
