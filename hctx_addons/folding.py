@@ -75,7 +75,9 @@ class Folding:
             self._rewriter.note(passage.outgoing)
 
     async def upstream_done(self, sequel: Sequel) -> None:
-        passage: Passage = sequel.flow.metadata[_PASSAGE]
+        passage: Passage | None = sequel.flow.metadata.get(_PASSAGE)
+        if passage is None:  # the client has hung up
+            return
         sequel.ask_again = passage.step_down()
         if sequel.ask_again:
             return
@@ -119,8 +121,9 @@ class Folding:
             passage.close()
 
     def error(self, flow: http.HTTPFlow) -> None:
-        if passage := flow.metadata.get(_PASSAGE):
+        if passage := flow.metadata.pop(_PASSAGE, None):
             self._settle(passage)
+            passage.close()
 
     def _settle(self, passage: Passage) -> None:
         outgoing, reply = passage.outgoing, passage.flow.response

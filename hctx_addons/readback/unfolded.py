@@ -12,7 +12,8 @@ from hctx_addons.rewrite.outgoing import Outgoing
 from hctx_addons.wire.base import Wire
 from hctx_addons.wire.body import load
 
-MOST_BYTES = 16_000_000  # for all conversations together; those longest idle go first
+# For all conversations together. Those longest idle go first.
+MOST_BYTES, MOST_CONVERSATIONS = 16_000_000, 32
 
 
 class Unfolded(NamedTuple):
@@ -53,5 +54,5 @@ class UnfoldedSteps:
             ref = head.fold_ref if fold else None
             self._latest[head.conversation] = Unfolded(outgoing.request.wire, ref, opening, newest, size)
         held = sum(each.size for each in self._latest.values())
-        while held > MOST_BYTES or len(self._latest) > 200:
+        while held > MOST_BYTES or len(self._latest) > MOST_CONVERSATIONS:
             held -= self._latest.pop(next(iter(self._latest))).size
