@@ -49,12 +49,12 @@ class Callers:
         self._config = config
 
     def requestheaders(self, flow: http.HTTPFlow) -> None:
-        request, headers = flow.request, flow.request.headers
+        request, headers, config = flow.request, flow.request.headers, self._config()
         client, plan_of = client_of(request), _whose_subscription(request)
         caller = Caller(
             client=client.id if client else _plain(headers.get("user-agent", "")),
             session=_plain(next(filter(None, map(headers.get, _SESSION_HEADERS)), "")),
-            untouched=_why_untouched(headers, plan_of, self._config()),
+            untouched=_why_untouched(headers, plan_of, config),
             compacting=headers.get("x-claude-code-request-class") == "compaction"
             or '"compaction"' in headers.get("x-codex-turn-metadata", ""),
             subscription=plan_of is not None or "chatgpt-account-id" in headers,
@@ -71,7 +71,7 @@ class Callers:
             )
             caller = replace(caller, client=client_id, project=launch.project, session=session)
             registered.sessions.add(session)
-        flow.metadata[_CALLER] = replace(caller, shrinks=_left_by_hooks(caller, self._config()))
+        flow.metadata[_CALLER] = replace(caller, shrinks=_left_by_hooks(caller, config))
 
     def request(self, flow: http.HTTPFlow) -> None:
         """A launched client that defers our tools names our server instead, but only once it is connected."""

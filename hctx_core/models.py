@@ -1,6 +1,7 @@
 """What is known of a model from its name alone. The status line reads this, so it loads nothing heavy."""
 
 import re
+from functools import lru_cache
 
 UNKNOWN_WINDOW = 128_000  # cautious: hardly any model that runs an agent has less
 
@@ -25,12 +26,14 @@ _WINDOWS = (
 _BINDS_THINKING = r"claude-(?:(?:fable|mythos)-5[-.][1-9](?!\d)|[a-z]+-(?:5[-.][5-9](?!\d)|[6-9](?!\d)))"
 
 
+@lru_cache(maxsize=64)
 def plain_name(model: str) -> str:
     """Without the routing around it: `anthropic/…`, `zhipu:…`, `us.anthropic.…`, `…:free`."""
     name = re.sub(r"^(?:[a-z]+:|(?:[a-z]+\.)?anthropic\.)", "", model.strip().lower().rpartition("/")[2])
     return name.partition(":")[0]
 
 
+@lru_cache(maxsize=64)
 def known_window(model: str) -> int | None:
     name = plain_name(model)
     return next((window for pattern, window in _WINDOWS if re.match(pattern, name)), None)
