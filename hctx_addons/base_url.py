@@ -7,10 +7,10 @@ from mitmproxy.net.http.url import hostport
 
 from hctx_addons.guard import is_addressed_to_us
 from hctx_addons.refusal import refusal
-from hctx_core.proxy_record import OWN_ROUTES
+from hctx_core.proxy_record import OWN_ROUTES, RELAY
 
 # Some clients fold the `//` of a URL within a path into one slash.
-_ROUTE = re.compile(r"/bili/(?:(anthropic|openai|responses)/)?(https?):/+(.+)")
+_ROUTE = re.compile(rf"{RELAY}(?:(anthropic|openai|responses)/)?(https?):/+(.+)")
 _WIRE_NAMES = {"anthropic": "anthropic", "openai": "chat", "responses": "responses"}
 _HINT = "hctx.wire"
 
@@ -26,13 +26,13 @@ class BaseUrl:
             return
         route = _ROUTE.fullmatch(request.path)
         if route is None:
-            flow.response = refusal(404, "the base URL is /bili/ followed by the provider's full URL")
+            flow.response = refusal(404, f"the base URL is {RELAY} followed by the provider's full URL")
             return
         hint, scheme, rest = route.groups()
         try:
             request.url = f"{scheme}://{rest}"
         except ValueError:
-            flow.response = refusal(400, "what follows /bili/ is not a valid URL")
+            flow.response = refusal(400, f"what follows {RELAY} is not a valid URL")
             return
         # Parsing tidies a path, and a gateway may mind.
         request.path = "/" + re.split(r"/|(?=\?)|$", rest, maxsplit=1)[1]

@@ -4,7 +4,7 @@ import gzip
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 
-import brotli  # type: ignore[import-untyped,unused-ignore]
+import brotli
 
 from hctx_core.zstandard import zstd
 
