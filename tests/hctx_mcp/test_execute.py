@@ -47,9 +47,9 @@ async def test_stderr_shows_beside_a_big_output(agent):
 
 
 async def test_each_big_output_keeps_its_own_ref(agent):
-    first = await agent("ctx_execute", language="shell", code="seq 1 3000")
+    first = await agent("ctx_execute", language="shell", code="seq 1101 3000")
     second = await agent("ctx_execute", language="shell", code="seq 5001 8000")
-    assert await agent("decompress", ref=ref_in(first)) == "".join(f"{n}\n" for n in range(1, 3001))
+    assert await agent("decompress", ref=ref_in(first)) == "".join(f"{n}\n" for n in range(1101, 3001))
     assert ref_in(first) in await agent("ctx_search", queries=["2999"])
     assert ref_in(second) in await agent("ctx_search", queries=["7999"])
 

@@ -120,3 +120,9 @@ async def test_the_doctor_names_a_fault_with_its_fix(agent, hctx, free_port):
     hctx("config", "set", "compression.port", free_port)
     hctx("pause")
     assert "warning config: folding is paused\n  Fix: hctx resume" in await agent("ctx_doctor")
+
+
+async def test_the_server_leaves_no_write_ahead_log_behind(server_process, home):
+    async with Client(server_process) as client:
+        await client.call_tool("ctx_index", {"content": "needle"})
+    assert sum(file.stat().st_size for file in (home / "data").glob("*-wal")) == 0
