@@ -45,7 +45,7 @@ class Passage:
         sequences = {
             at: terms.of(text).split()
             for at, (_, text, _, _) in enumerate(self._parts)
-            if not text.isascii() or query.clues.search(text.lower().replace(b"_", b""))
+            if not text.isascii() or b"\\u" in text or query.clues.search(text.lower().replace(b"_", b""))
         }
         self._found = {at: words for at, line in sequences.items() if (words := self._words_in(line))}
         in_heading = self._words_in(terms.of(chunk.heading.encode()).split())

@@ -20,6 +20,7 @@ _RUNS = re.compile(rf"([{CJK}]+)|([^\W{CJK}]+)")
 _PARTS = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _HASH = re.compile(r"(?:[A-Za-z]*+[0-9]++){3}|[0-9a-f]{7,}$(?<![a-f]{7})")
 _ESCAPES = re.compile(rb"\x1b\[[0-9;?]*[A-Za-z]|\\[nt]")  # they would stick to the word that follows
+_CODE_POINTS = re.compile(rb"(?:\\u(?!00[0-7])[0-9a-fA-F]{4})+")  # how JSON often spells all but ASCII
 _SEPARATORS = bytes(byte if byte > 127 or chr(byte).isalnum() or byte == 95 else 32 for byte in range(256))
 
 _per_thread = threading.local()
@@ -66,6 +67,10 @@ def _parts_and_whole(word: str) -> list[str]:
     return [*parts, whole] if len(parts) > 1 else parts
 
 
+def _unescaped(run: re.Match[bytes]) -> bytes:
+    return bytes.fromhex(run[0].replace(b"\\u", b"").decode()).decode("utf_16_be", errors="replace").encode()
+
+
 class Terms(dict[bytes, str]):
     """Turns text into terms. Most words come again and again, so each is worked out once."""
 
@@ -76,7 +81,7 @@ class Terms(dict[bytes, str]):
     def of(self, text: bytes) -> str:
         """The terms in their order, with spaces between."""
         if b"\x1b" in text or b"\\" in text:
-            text = _ESCAPES.sub(b" ", text)
+            text = _CODE_POINTS.sub(_unescaped, _ESCAPES.sub(b" ", text))
         return " ".join(map(self.__getitem__, text.translate(_SEPARATORS).split()))
 
     def __missing__(self, word: bytes) -> str:

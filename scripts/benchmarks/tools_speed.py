@@ -11,6 +11,7 @@ from statistics import median
 from mcp_servers import for_each_server, options
 
 SIZE = 10_000_000
+ROUNDS = 5
 QUERIES = {
     "common words": ["self return", "import name", "value none"],
     "a question": ["how is a socket timeout set", "read a member of a zip archive", "parse a date header"],
@@ -39,11 +40,13 @@ async def measure(server, _):
         print(f"index {len(text) / 1e6:.1f} MB: {await timed(call, 'ctx_index', path=str(file)):.0f} ms")
     on_disk = sum(path.stat().st_size for path in server.home.rglob("*") if path.is_file())
     print(f"on disk: {on_disk / 1e6:.1f} MB")
-    for kind, queries in QUERIES.items():
+    times = {kind: [] for kind in QUERIES}
+    for kind in [*QUERIES] * ROUNDS:
         async with server.started() as call:  # a new process stays under the peer's limit on searches
             await call("ctx_index", content="warm up", source="warm-up")
-            times = [await timed(call, "ctx_search", queries=[query]) for query in queries]
-        print(f"search, {kind}: {median(times):.1f} ms")
+            times[kind] += [await timed(call, "ctx_search", queries=[query]) for query in QUERIES[kind]]
+    for kind, each in times.items():
+        print(f"search, {kind}: {median(each):.1f} ms")
 
 
 if __name__ == "__main__":

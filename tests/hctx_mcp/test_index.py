@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -68,6 +69,14 @@ async def test_files_as_windows_saves_them(agent, project, encoding):
     assert (await agent("ctx_search", queries=["超时"])).endswith(
         "说明.md > 配置\n1: # 配置\n3: 超时时间是三十秒。"
     )
+
+
+@pytest.mark.parametrize("query", ["超时", "café", "timeout"])
+async def test_json_with_escaped_characters_is_found_by_them(agent, project, query):
+    rows = [f"row {n}" for n in range(80)]
+    (project / "a.json").write_text(json.dumps([*rows, "连接超时timeout 😀 café \ud800", *rows], indent=0))
+    await agent("ctx_index", path="a.json")
+    assert '\n82: "\\u8fde' in await agent("ctx_search", queries=[query])
 
 
 async def test_carriage_returns_alone_end_lines(agent, project):
