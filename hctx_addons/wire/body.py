@@ -26,22 +26,26 @@ def dump(value: Any) -> bytes:
 
 def members(encoded: Buffer) -> dict[str, Buffer]:
     """Raises ValueError unless it is a JSON object."""
-    try:
-        return dict(_OBJECT.decode(encoded))
-    except msgspec.DecodeError:
-        if not isinstance(value := load(encoded), dict):
-            raise ValueError("not a JSON object") from None
-        return {key: dump(member) for key, member in value.items()}
+    found = _cut(encoded, _OBJECT)
+    if not "".join(found).isascii():  # no API has such a field, and `_cut` may have changed its name
+        raise ValueError("a field's name is not ASCII")
+    return dict(found)
 
 
 def elements(encoded: Buffer) -> list[Buffer]:
     """Raises ValueError unless it is a JSON array."""
+    return list(_cut(encoded, _ARRAY))
+
+
+def _cut[Pieces](encoded: Buffer, decoder: msgspec.json.Decoder[Pieces]) -> Pieces:
+    """The pieces are views. So a copy can be cut with its surrogates disguised, and then get them back."""
     try:
-        return list(_ARRAY.decode(encoded))
+        return decoder.decode(encoded)
     except msgspec.DecodeError:
-        if not isinstance(value := load(encoded), list):
-            raise ValueError("not a JSON array") from None
-        return [dump(element) for element in value]
+        copy = bytearray(encoded).replace(rb"\ud", rb"\ue").replace(rb"\uD", rb"\ue")
+    pieces = decoder.decode(copy)
+    memoryview(copy)[:] = encoded
+    return pieces
 
 
 def join_members(fields: Mapping[str, Buffer]) -> bytes:
