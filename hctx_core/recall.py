@@ -46,8 +46,13 @@ def recall(
     if row.kind == "media" or not (lines or pattern):
         return _pieces(row, full)
     # A pattern looks through everything under a summary: what is sought is seldom in the top layer.
-    numbered = enumerate(_lines(_pieces(row, full or (bool(pattern) and not lines))), 1)
-    chosen = islice(numbered, first - 1, last)
+    full = full or (bool(pattern) and not lines)
+    if full and originals.children(row.id):
+        start, pieces = 1, _pieces(row, full)
+    else:
+        start, blocks = originals.near_line(row.id, first)
+        pieces = _decoded(blocks)
+    chosen = islice(enumerate(_lines(pieces), start), first - start, last - start + 1)
     if pattern:
         return _or_else(_matches(pattern, chosen), f"No line of {row.ref} matches {grep!r}.\n")
     return _or_else((Text(line) for _, line in chosen), f"{row.ref} has fewer than {first} lines.\n")
@@ -77,8 +82,7 @@ def _pieces(row: OriginalRow, full: bool) -> Iterator[Text | Media]:
         return
     spans = [child for child in originals.children(row.id) if child.end] if full else []
     if not spans:
-        blocks = originals.blocks(row.id)
-        yield from map(Text, codecs.iterdecode(blocks, "utf-8", errors="surrogatepass"))
+        yield from _decoded(originals.blocks(row.id))
         return
     content, done = originals.read(row.id), 0
     for child in spans:
@@ -86,6 +90,10 @@ def _pieces(row: OriginalRow, full: bool) -> Iterator[Text | Media]:
         yield from _pieces(OriginalRow.get(OriginalRow.ref == child.ref), full)
         done = child.end
     yield Text(from_bytes(content[done:]))
+
+
+def _decoded(blocks: Iterator[bytes]) -> Iterator[Text | Media]:
+    return map(Text, codecs.iterdecode(blocks, "utf-8", errors="surrogatepass"))
 
 
 def _lines(pieces: Iterable[Text | Media]) -> Iterator[str]:

@@ -4,6 +4,7 @@ import json
 import sys
 import time
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Literal, NamedTuple
 
 from peewee import DatabaseError
@@ -104,6 +105,20 @@ def blocks(original_id: int, first: int = 0, last: int = sys.maxsize) -> Iterato
             yield zstd.decompress(data)
         except zstd.ZstdError:
             raise DatabaseError("database disk image is malformed: a stored text fails its check") from None
+
+
+def near_line(original_id: int, line: int) -> tuple[int, Iterator[bytes]]:
+    """The content from the start of a line at or shortly before this one, and that line's number from 1."""
+    query = "SELECT number, newlines FROM block WHERE original_id = ? AND newlines > 0 ORDER BY number"
+    ended, start = 0, None
+    for number, newlines in database.execute_sql(query, (original_id,)).fetchall():
+        if ended + 1 >= line:
+            break
+        start, ended = (number, ended + 2), ended + newlines
+    if not start:
+        return 1, blocks(original_id)
+    rest = blocks(original_id, start[0])
+    return start[1], chain([next(rest).partition(b"\n")[2]], rest)
 
 
 def read(original_id: int, start: int = 0, end: int = sys.maxsize) -> bytes:

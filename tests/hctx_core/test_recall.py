@@ -1,8 +1,11 @@
+import random
+
 import pytest
 
 from hctx_core import home as homes
 from hctx_core.index.originals import Holder, store
 from hctx_core.original import Child, Original
+from hctx_core.recall import recall
 from hctx_core.text import to_bytes
 
 AWKWARD = to_bytes("no newline at the end\r\n\x00\x1b[1m half a pair \ud83d " + "多字节" * 30_000)
@@ -36,6 +39,19 @@ def test_one_layer_opens_unless_full_is_asked(hctx, keep):
     assert hctx("decompress", output, "--lines", "2-3").stdout == "two (2)\nthree"
     assert hctx("decompress", output, "--lines", "9-").stdout == f"{output} has fewer than 9 lines.\n"
     assert "such as 10-40" in hctx("decompress", output, "--lines", "3-2").stderr
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_range_is_the_same_wherever_the_blocks_are_cut(keep, seed):
+    dice = random.Random(seed)
+    exact = "x" * 65_535 + "\n"  # ends with the first block
+    lines = [exact, *("字" * dice.choice([0, 9, 7000, 50_000]) + f"{n}\n" for n in range(40)), "last"]
+    ref = keep("".join(lines).encode())
+    for first in range(1, len(lines) + 1):
+        found = "".join(piece.text for piece in recall(ref, project="", lines=f"{first}-{first + 1}"))
+        assert found == "".join(lines[first - 1 : first + 1])
+    assert [piece.text for piece in recall(ref, project="", lines="30-", grep="last")] == ["42: last\n"]
+    assert "fewer than 43" in next(recall(ref, project="", lines="43")).text
 
 
 def test_an_unknown_reference_names_the_nearest_of_this_project_only(hctx, keep):
