@@ -10,7 +10,7 @@ from mitmproxy import http
 
 from hctx_addons import bodies
 from hctx_addons.guard import from_web_page
-from hctx_addons.launches import registered_for
+from hctx_addons.launches import is_by_a_program, registered_for
 from hctx_addons.rewrite.request import Caller
 from hctx_core import SERVER_NAME
 from hctx_core.clients import CLIENTS, Client, find_client, folds_subscription
@@ -58,7 +58,11 @@ class Callers:
             compacting=headers.get("x-claude-code-request-class") == "compaction"
             or '"compaction"' in headers.get("x-codex-turn-metadata", ""),
             subscription=plan_of is not None or "chatgpt-account-id" in headers,
-            may_serve=not (_was_given_our_server(flow) or any(name in headers for name in _SUBAGENT_HEADERS)),
+            may_serve=not (
+                _was_given_our_server(flow)
+                or is_by_a_program(flow)
+                or any(name in headers for name in _SUBAGENT_HEADERS)
+            ),
             anthropic_key="x-api-key" in headers,
             window=1_000_000 if "context-1m" in headers.get("anthropic-beta", "") else None,
         )

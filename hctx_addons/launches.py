@@ -10,17 +10,21 @@ from dataclasses import dataclass, field, replace
 from mitmproxy import http
 from mitmproxy.connection import Client
 
+from hctx_addons.agent_process import AgentProcess
+from hctx_addons.wire import endpoint_at
 from hctx_core.launch import PATH_PREFIX, PROXY_USER, Launch
 from hctx_core.proxy_record import RELAY
 
 _IN_PATH = re.compile(rf"{PATH_PREFIX}([\w-]+)({RELAY}.*)")
 _REGISTERING_SECONDS = 3  # after a restart, a client may be back before its launch is
 _VISIT = "hctx.launch"
+_BY_A_PROGRAM = "hctx.by_a_program"
 
 
 @dataclass
 class Registered:
     launch: Launch
+    agent: AgentProcess
     sessions: set[str] = field(default_factory=set)  # that its requests have named
 
 
@@ -28,17 +32,23 @@ def registered_for(flow: http.HTTPFlow) -> Registered | None:
     return flow.metadata.get(_VISIT)
 
 
+def is_by_a_program(flow: http.HTTPFlow) -> bool:
+    """One that a launched agent runs, such as the user's own application under test."""
+    return bool(flow.metadata.get(_BY_A_PROGRAM))
+
+
 class Launches:
     def __init__(self) -> None:
         # One that has ended stays: a program that its agent left running still needs its route.
         self._by_id: dict[str, Registered] = {}
         self._by_connection: dict[str, Registered] = {}
+        self._by_a_program: dict[str, bool] = {}  # for each connection
         self._started = time.monotonic()
 
     def register(self, launch: Launch) -> Registered:
         if parent := self._by_id.get(launch.parent):
             launch = replace(launch, upstream=parent.launch.upstream)
-        registered = self._by_id.setdefault(launch.id, Registered(launch))
+        registered = self._by_id.setdefault(launch.id, Registered(launch, AgentProcess(launch.pid)))
         registered.launch = launch
         return registered
 
@@ -54,9 +64,17 @@ class Launches:
         if found := _IN_PATH.fullmatch(flow.request.path):
             launch_id, flow.request.path = found.groups()
         await self._tie(flow, launch_id)
+        registered, client = registered_for(flow), flow.client_conn
+        if registered and registered.launch.pid and endpoint_at(flow.request.path):
+            if client.id not in self._by_a_program:
+                self._by_a_program[client.id] = await asyncio.to_thread(
+                    registered.agent.started, client.peername[:2]
+                )
+            flow.metadata[_BY_A_PROGRAM] = self._by_a_program.get(client.id)
 
     def client_disconnected(self, client: Client) -> None:
         self._by_connection.pop(client.id, None)
+        self._by_a_program.pop(client.id, None)
 
     async def _tie(self, flow: http.HTTPFlow, launch_id: str) -> None:
         # Going ahead without it would skip the user's own proxy.

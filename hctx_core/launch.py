@@ -20,6 +20,7 @@ class Launch:
     hosts: tuple[str, ...]  # to decrypt
     upstream: Upstream
     parent: str = ""  # the launch whose agent started this one, and whose proxy its shell hides
+    pid: int = 0  # given where we serve the agent our tools, so that its own programs get none
 
     @property
     def session(self) -> str:

@@ -82,6 +82,7 @@ def _prepare(
         tuple(route.hosts),
         replace(upstream, roots=str(roots)),
         enclosing_launch(environment),
+        pid=0 if recipe.documents else os.getpid(),
     )
     moved = {key: relayed_url(target, this, url) for key, target in route.moved.items()}
     variables = route_variables(this, url, bundle.client_bundle(roots, ca) if route.hosts else None)

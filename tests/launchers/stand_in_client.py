@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import subprocess
 import sys
 import urllib.request
 
@@ -29,4 +30,8 @@ for line in sys.stdin:
     order = json.loads(line)
     if "exit" in order:
         sys.exit(order["exit"])
+    if order.pop("by_a_program", False):
+        done = subprocess.check_output([sys.executable, __file__], input=json.dumps(order), text=True)
+        print(done.splitlines()[-1], flush=True)
+        continue
     print(json.dumps(work(**order)), flush=True)

@@ -214,6 +214,16 @@ def test_a_folder_named_in_another_encoding_is_folded(launch, internet, hctx, tm
     assert "input tokens instead of" in session.end()
 
 
+@pytest.mark.parametrize("url", ["https://api.deepseek.com", "$OPENAI_BASE_URL"])
+def test_a_program_that_the_agent_runs_is_not_served_our_tools(launch, internet, hctx, url):
+    session = launch("--", "my-agent", OPENAI_BASE_URL="https://llm.example.com")
+    for _ in range(2):
+        session.work(url, 1, tools=["Bash"])
+        assert b'"decompress"' in internet.provider.received[-1].raw
+        assert arrived_unchanged(internet, session.work(url, 1, tools=["Bash"], by_a_program=True))
+    session.end()
+
+
 def test_each_client_that_gets_only_the_route_is_served_our_tools(launch, internet):
     (goose := Path.home() / ".config/goose").mkdir(parents=True)
     (goose / "config.yaml").write_text("GOOSE_PROVIDER: openai\nOPENAI_HOST: https://llm.example.com\n")
