@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from hctx_core.figures import money
+from hctx_core.figures import money, readable_size
 
 
 def gather(since: float, project: str | None, with_days: bool) -> dict[str, Any]:
@@ -29,7 +29,6 @@ def gather(since: float, project: str | None, with_days: bool) -> dict[str, Any]
 
 
 def describe(stats: dict[str, Any]) -> Iterator[str]:
-    from hctx_core.digest import readable_size
 
     period = f"since {stats['since'][:16].replace('T', ' ')}" if stats["since"] else "all time"
     yield f"{stats['project'] or 'All projects'}, {period}"

@@ -12,3 +12,9 @@ def short_count(count: float) -> str:
         if abs(count) >= size * 0.9995:
             return f"{count / size:.3g}{unit}" if abs(count) < size * 999.5 else f"{count / size:,.0f}{unit}"
     return f"{count:.0f}"
+
+
+def readable_size(size: int) -> str:
+    if size < 1000:
+        return f"{size} B"
+    return f"{size / 1e3:.1f} KB" if size < 1e6 else f"{size / 1e6:.1f} MB"

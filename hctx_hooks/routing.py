@@ -4,7 +4,8 @@ import os
 import time
 
 from hctx_core import home, tool_calls
-from hctx_core.digest import digest, readable_size
+from hctx_core.digest import digest
+from hctx_core.figures import readable_size
 from hctx_core.hooks import notes
 from hctx_core.hooks.dialects import AFTER_TOOL
 from hctx_core.hooks.presence import server_is_there

@@ -13,9 +13,8 @@ from markupsafe import Markup
 from hctx_addons.dashboard import charts
 from hctx_addons.dashboard.chinese import CHINESE
 from hctx_core.clients import find_client
-from hctx_core.digest import readable_size
 from hctx_core.digest.terminal import clean
-from hctx_core.figures import money, short_count
+from hctx_core.figures import money, readable_size, short_count
 from hctx_core.original import SCHEME
 
 _WORDS: dict[str, dict[str, str]] = {"en": {}, "zh": CHINESE}

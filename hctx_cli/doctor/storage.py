@@ -11,7 +11,7 @@ from hctx_cli.doctor.findings import Finding, ok, problem, warning
 from hctx_cli.saved_index import save_pending
 from hctx_core import HctxError, home
 from hctx_core.config import Config, load_config
-from hctx_core.digest import readable_size
+from hctx_core.figures import readable_size
 from hctx_core.index import ledger
 from hctx_core.index.database import INDEX_ERRORS, database, open_index
 from hctx_core.index.erasure import size_on_disk

@@ -17,6 +17,7 @@ from hctx_core.digest.listing import LISTING, SEARCH_HITS
 from hctx_core.digest.prose import PROSE
 from hctx_core.digest.source_code import SOURCE_CODE
 from hctx_core.digest.terminal import clean
+from hctx_core.figures import readable_size
 from hctx_core.text import to_bytes
 
 KINDS = (DIFF, JSON_DATA, SEARCH_HITS, SOURCE_CODE, LISTING, PROSE, log.LOG)  # the first that matches
@@ -50,12 +51,6 @@ class Digest:
     def quote(self) -> str:
         """The quoted lines, fenced, each with its number in the output."""
         return "\n".join(f"{FENCE}{pick.position + 1}: {pick.text}" for pick in self.shown)
-
-
-def readable_size(size: int) -> str:
-    if size < 1000:
-        return f"{size} B"
-    return f"{size / 1e3:.1f} KB" if size < 1e6 else f"{size / 1e6:.1f} MB"
 
 
 def lines_of(text: str) -> list[str]:

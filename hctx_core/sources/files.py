@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 from hctx_core import HctxError
-from hctx_core.digest import readable_size
+from hctx_core.figures import readable_size
 from hctx_core.index.originals import Holder
 from hctx_core.original import Original
 from hctx_core.sources import origins

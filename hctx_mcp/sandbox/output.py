@@ -8,7 +8,8 @@ from itertools import chain
 from pathlib import Path
 
 from hctx_core import HctxError, home
-from hctx_core.digest import Digest, digest, digest_lines, readable_size
+from hctx_core.digest import Digest, digest, digest_lines
+from hctx_core.figures import readable_size
 from hctx_core.index import originals
 from hctx_core.index.database import INDEX_ERRORS
 from hctx_core.index.originals import Holder

@@ -1,7 +1,7 @@
 """`ctx_stats` and `hc_status`: what was kept out of the context. A loss is shown as a loss."""
 
 from hctx_core import VERSION, home
-from hctx_core.digest import readable_size
+from hctx_core.figures import readable_size
 from hctx_core.index import ledger, tool_use
 from hctx_core.proxy_record import read_record
 from hctx_core.shared_tools import fullness
