@@ -82,6 +82,8 @@ def reply(events: list[Json]) -> Reply:
             blocks.append(event["content_block"])
         elif event["type"] == "content_block_delta":
             block = blocks[event["index"]]
+            if "signature" in event["delta"]:  # it replaces any that the block started with, as in the SDK
+                block["signature"] = ""
             block |= {key: block.get(key, "") + more for key, more in event["delta"].items() if key != "type"}
     thoughts = [block for block in blocks if block["type"] == "thinking"]
     return Reply(

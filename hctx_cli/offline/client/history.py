@@ -39,7 +39,8 @@ class Conversation:
     wire: str
     model: str = ""
     system: str = "You are a coding agent."
-    tools: list[str] = field(default_factory=lambda: ["Read", "Bash", "mcp__hypercontext__decompress"])
+    # Each is a name, or a whole declaration in Anthropic's shape.
+    tools: list[str | Json] = field(default_factory=lambda: ["Read", "Bash", "mcp__hypercontext__decompress"])
     stream: bool = True
     thinking: str = ""  # Anthropic's mode: adaptive, or enabled for manual
     cache_lifetime: str = "5m"  # of Anthropic's marks; empty for none
@@ -47,8 +48,10 @@ class Conversation:
     history: list[Entry] = field(default_factory=list)
 
 
-def declaration(tool: str, schema_key: str = "parameters") -> Json:
-    return {"name": tool, "description": f"The {tool} tool.", schema_key: {"type": "object"}}
+def declaration(tool: str | Json, schema_key: str = "parameters") -> Json:
+    if isinstance(tool, str):
+        return {"name": tool, "description": f"The {tool} tool.", schema_key: {"type": "object"}}
+    return {"name": tool["name"], "description": tool["description"], schema_key: tool["input_schema"]}
 
 
 def data_url(image: str) -> str:
