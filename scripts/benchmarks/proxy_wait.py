@@ -7,28 +7,23 @@ at once. Each request of a growing conversation goes to every contender in turn,
 import argparse
 import http.client
 import json
-import os
-import socket
 import ssl
 import subprocess
-import sys
 import tempfile
 import threading
 import time
 from contextlib import ExitStack, suppress
-from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from statistics import median, quantiles
 
-import psutil
 from conversations import Conversation
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from cryptography.x509 import DNSName
 from mitmproxy import certs
+from proxies import BIN, enter_namespace, start, start_hctx, start_headroom
 
 HOST, PLAIN = "api.anthropic.com", 8000
-BIN = Path(sys.executable).parent
 SIZES = {"100 KB": 100_000, "1 MB": 1_000_000, "4 MB": 4_000_000}
 REQUESTS = 40
 HEADERS = {"content-type": "application/json", "x-api-key": "made-up", "anthropic-version": "2023-06-01"}
@@ -95,19 +90,6 @@ class Route:
         return (time.perf_counter() - started) * 1000
 
 
-def start(stack, command, port, folder):
-    environment = {"PATH": os.environ["PATH"], "HOME": str(folder)}
-    process = stack.enter_context(
-        subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    )
-    stack.callback(process.kill)
-    for _ in range(1200):
-        with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-            return psutil.Process(process.pid)
-        time.sleep(0.1)
-    raise SystemExit(f"{command[0]} did not start")
-
-
 def waits(routes):
     print("Median milliseconds added to a request, and the ratio to a bare mitmproxy:")
     for seed, (label, size) in enumerate(SIZES.items()):
@@ -158,27 +140,15 @@ def main():
     parser.add_argument("--headroom", help="the peer's `headroom` program")
     parser.add_argument("--steps", type=int, default=1000, help="of the long conversation, over 500")
     options = parser.parse_args()
-    if "BENCHMARK_NAMESPACE" not in os.environ:
-        os.execvpe(
-            "unshare",
-            ["unshare", "-rnm", sys.executable, *sys.argv],
-            os.environ | {"BENCHMARK_NAMESPACE": "1"},
-        )
+    enter_namespace()
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         (folder / "hosts").write_text(f"127.0.0.1 localhost {HOST}\n")
         subprocess.run(["mount", "--bind", folder / "hosts", "/etc/hosts"], check=True)
-        subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
         root, upstream = start_provider(folder), f"http://127.0.0.1:{PLAIN}"
         modes = ["--mode", f"reverse:{upstream}@8001", "--mode", "regular@8002"]
         start(stack, [BIN / "mitmdump", "-q", *modes, "--no-http2", "--ssl-insecure"], 8002, folder)
-        variables = {"HOME": str(folder), "SSL_CERT_FILE": str(root)}
-        hctx = partial(subprocess.run, env=variables, capture_output=True, check=True)
-        hctx([BIN / "hctx", "start"])
-        stack.callback(hctx, [BIN / "hctx", "stop"])
-        processes = {
-            "hctx": psutil.Process(json.loads(hctx([BIN / "hctx", "status", "--json"]).stdout)["pid"])
-        }
+        processes = {"hctx": start_hctx(stack, 8787, folder, SSL_CERT_FILE=str(root))}
         routes = {
             False: {
                 "direct": Route(PLAIN),
@@ -192,19 +162,8 @@ def main():
             },
         }
         if options.headroom:
-            command = [
-                options.headroom,
-                "proxy",
-                "--port",
-                "8003",
-                "--anthropic-api-url",
-                upstream,
-                "--no-rate-limit",
-            ]
-            processes["headroom"], routes[False]["headroom"] = (
-                start(stack, command, 8003, folder),
-                Route(8003),
-            )
+            processes["headroom"] = start_headroom(stack, options.headroom, 8003, folder, upstream)
+            routes[False]["headroom"] = Route(8003)
         memory(routes[False], processes)
         waits(routes)
         long_conversation(routes[False]["hctx"], options.steps)
