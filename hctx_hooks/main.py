@@ -21,7 +21,7 @@ def complain(error: BaseException) -> None:
 
 
 def _answer(task: list[str], given: bytes) -> str:
-    if task == ["statusline"]:
+    if task[0] == "statusline":
         from hctx_hooks.statusline.line import status_line
 
         return status_line(given) + "\n"
@@ -30,7 +30,7 @@ def _answer(task: list[str], given: bytes) -> str:
     from hctx_hooks.event import Event
     from hctx_hooks.handling import handle
 
-    client, name = task
+    client, name, *_ = task  # cmd passes on what is meant for other shells
     try:
         answer = handle(Event(client, name, given))
     except Exception as error:

@@ -12,7 +12,7 @@ from hctx_core import HctxError
 from hctx_core.clients import CLIENTS, Client
 from hctx_core.config import Config
 from hctx_core.editing.tree import leaves
-from hctx_core.hooks.entries import hook_files, is_our_command
+from hctx_core.hooks.entries import client_and_event_of, hook_files, is_our_command
 from launchers.installed import is_installed
 from launchers.setup import plugins
 from launchers.setup.changes import Append, Change, Put, Relay, commands_in
@@ -88,9 +88,8 @@ def _in_the_way(client: Client, path: Path, has_plugin: bool) -> Iterator[Findin
     settings = opened(path).tree
     if not isinstance(settings, dict):
         return
-    # Our hooks' commands end with the client and the event.
-    endings = [command.split()[-2:] for command in commands_in(settings).values() if is_our_command(command)]
-    runs = Counter(event for owner, event in endings if owner == client.id)
+    ours = filter(is_our_command, commands_in(settings).values())
+    runs = Counter(event for owner, event in map(client_and_event_of, ours) if owner == client.id)
     if twice := [event for event, count in runs.items() if count + has_plugin > 1]:
         fix = f"hctx setup {client.id} --undo, delete what is left of ours in that file, and set it up again"
         yield warning(f"our hooks run twice ({', '.join(twice)}): {path}", fix)

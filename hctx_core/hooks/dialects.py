@@ -30,6 +30,7 @@ class Dialect:
         adds_context: tuple[str, ...] = (START, PROMPT, AFTER_TOOL),
         replaces: str = "",
         powershell: bool = False,
+        cmd: bool = True,
         was_run: bool = False,
         afterwards: str = "",
     ) -> None:
@@ -41,6 +42,7 @@ class Dialect:
         self.adds_context = adds_context  # the events on which a hook can tell the model something
         self.replaces = replaces  # a result: "" not at all, by a "text", or in the tool's own "shape"
         self.powershell = powershell  # runs its hooks on Windows
+        self.cmd = cmd  # may run them there
         self.was_run = was_run  # with the real client; the others follow their documents
         self.afterwards = afterwards  # what the user must do once the hooks are installed
 
@@ -74,6 +76,7 @@ DIALECTS = {
         folder_variable=("CLAUDE_CONFIG_DIR", "~/.claude"),
         adds_context=(START, PROMPT, AFTER_TOOL, TOOL_FAILED),
         replaces="shape",
+        cmd=False,
         was_run=True,
     ),
     "codebuddy": Dialect(
@@ -153,6 +156,7 @@ DIALECTS = {
         answers="cursor",
         adds_context=(START, AFTER_TOOL),
         powershell=True,
+        cmd=False,
     ),
     "copilot-cli": Dialect(
         ("~/.copilot/hooks/hypercontext.json",),

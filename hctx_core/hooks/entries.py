@@ -10,13 +10,20 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hctx_core import SERVER_NAME, home
-from hctx_core.hooks.dialects import DIALECTS
+from hctx_core.hooks.dialects import DIALECTS, Dialect
 
 type Settings = dict[str, Any]
 
 _PROGRAM = Path(__file__).parents[2] / "hctx_hooks" / "__main__.py"
 _PLUGINS = Path(__file__).with_name("plugins")
 _OPENCLAW_MANIFEST = {"id": SERVER_NAME, "configSchema": {"type": "object", "properties": {}}}
+
+# Once our package is removed, Python exits 2 or is gone itself, and clients take such an exit for a refusal.
+# So every command ends in 0. It stays one simple command, since Cursor appends a here-document to it.
+_ALWAYS_ZERO = ("/bin/sh", "-c", '"$@"; exit 0', "hctx")
+# Windows has no one shell. The first ending is for PowerShell and Git Bash, to which the second is a comment.
+# The second is for cmd, which hands the first to our program as further arguments.
+_THEN_ZERO, _ELSE_ZERO_IN_CMD = " ; exit 0", " # || exit 0"
 
 
 class HookFile(NamedTuple):
@@ -42,7 +49,7 @@ def hook_settings(client_id: str) -> Settings:
     """For the clients that follow Claude Code, this is also a plugin's `hooks/hooks.json`."""
     dialect = DIALECTS[client_id]
     commands = {
-        theirs: _command_line([*_words(), client_id, ours], dialect.powershell)
+        theirs: _command_line([*hook_program(), client_id, ours], dialect)
         for ours, theirs in dialect.events.items()
     }
     return _LAYOUTS[dialect.layout](commands)
@@ -51,7 +58,7 @@ def hook_settings(client_id: str) -> Settings:
 def plugin_source(client_id: str) -> str:
     """One file that needs no other, for a client whose hooks are JavaScript."""
     parts = [(_PLUGINS / name).read_text("utf-8") for name in ("bridge.js", DIALECTS[client_id].layout)]
-    return "\n".join([*parts, f"const COMMAND = {json.dumps([*_words(), client_id])};\n"])
+    return "\n".join([*parts, f"const COMMAND = {json.dumps([*hook_program(), client_id])};\n"])
 
 
 def opencode_variables() -> dict[str, str]:
@@ -64,7 +71,7 @@ def opencode_variables() -> dict[str, str]:
 
 def status_line_settings() -> Settings:
     """For Claude Code's `settings.json`."""
-    return {"statusLine": {"type": "command", "command": _command_line([*_words(), "statusline"], False)}}
+    return {"statusLine": _handler(_command_line([*hook_program(), "statusline"], DIALECTS["claude-code"]))}
 
 
 def is_our_command(command: str) -> bool:
@@ -72,18 +79,24 @@ def is_our_command(command: str) -> bool:
     return f"{_PROGRAM.parent.name}/{_PROGRAM.name}" in command
 
 
-def _words() -> list[str]:
+def client_and_event_of(command: str) -> list[str]:
+    """Of one of our hooks' commands."""
+    return command.removesuffix(_ELSE_ZERO_IN_CMD).removesuffix(_THEN_ZERO).split()[-2:]
+
+
+def hook_program() -> list[str]:
     # -S skips the site packages until they are needed. -E and -P keep the project's modules out.
     return [Path(sys.executable).as_posix(), "-EPS", _PROGRAM.as_posix(), home.home().as_posix()]
 
 
-def _command_line(words: list[str], powershell: bool) -> str:
+def _command_line(words: list[str], dialect: Dialect) -> str:
     if sys.platform != "win32":
-        return shlex.join(words)
+        return shlex.join([*_ALWAYS_ZERO, *words])
     # With forward slashes, a plain word means the same to cmd, PowerShell and Git Bash.
     plain = [bool(re.fullmatch(r"[\w:/.-]+", word)) for word in words]
     line = " ".join(word if is_plain else f'"{word}"' for word, is_plain in zip(words, plain, strict=True))
-    return f"& {line}" if powershell and not plain[0] else line
+    line += _THEN_ZERO + _ELSE_ZERO_IN_CMD * dialect.cmd
+    return f"& {line}" if dialect.powershell and not plain[0] else line
 
 
 def _handler(command: str) -> Settings:

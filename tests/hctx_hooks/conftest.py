@@ -1,5 +1,4 @@
 import json
-import shlex
 import subprocess
 import sys
 from contextlib import ExitStack
@@ -7,7 +6,7 @@ from itertools import count
 
 import pytest
 
-from hctx_core.hooks.entries import status_line_settings
+from hctx_core.hooks.entries import hook_program
 
 _SERVER = """
 import sys
@@ -26,8 +25,8 @@ class Client:
         self._stack, self._calls = stack, count()
 
     def run(self, *words, given=b"", **options):
-        program = shlex.split(status_line_settings()["statusLine"]["command"])[:-1]
-        result = subprocess.run([*program, *words], input=given, capture_output=True, timeout=60, **options)
+        command = [*hook_program(), *words]
+        result = subprocess.run(command, input=given, capture_output=True, timeout=60, **options)
         assert result.returncode == 0
         return result
 

@@ -138,4 +138,4 @@ def test_no_answer_approves_a_call(name):
 def test_settings_have_the_shape_that_cursor_and_copilot_need():
     assert "preToolUse" not in hook_settings("cursor")["hooks"]
     (handler,) = hook_settings("copilot-cli")["hooks"]["postToolUse"]
-    assert handler["powershell" if sys.platform == "win32" else "bash"].endswith("copilot-cli PostToolUse")
+    assert " copilot-cli PostToolUse" in handler["powershell" if sys.platform == "win32" else "bash"]
