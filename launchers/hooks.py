@@ -11,7 +11,7 @@ from pathlib import Path
 from hctx_core import SERVER_NAME, home
 from hctx_core.clients.client import Document, Recipe
 from hctx_core.config import parse
-from hctx_core.hooks.entries import Settings, hook_settings, plugin_source
+from hctx_core.hooks.entries import Settings, hook_settings, opencode_variables, plugin_source
 from launchers.client_settings import merged
 
 _QWEN_DEFAULTS = "QWEN_CODE_SYSTEM_DEFAULTS_PATH"
@@ -32,7 +32,7 @@ def with_hooks(client_id: str, recipe: Recipe, folder: Path) -> tuple[Recipe, di
         case "opencode":
             home.write_private(plugin := folder / f"{SERVER_NAME}.js", plugin_source(client_id).encode())
             document = Document("variable", "OPENCODE_CONFIG_CONTENT", {"plugin": [plugin.as_uri()]})
-            return _adding(recipe, document), {}
+            return _adding(recipe, document), opencode_variables()
         case "qwen-code":
             settings = merged(_qwen_defaults(), hook_settings(client_id))
             home.write_private(defaults := folder / "system-defaults.json", json.dumps(settings).encode())

@@ -96,12 +96,7 @@ OPENCODE = Driver(
     "opencode",
     ("run", "-m", "anthropic/claude-sonnet-4-5"),
     ("run", "-m", "anthropic/claude-sonnet-4-5", "--continue"),
-    # Given any plugin, it first tries to fetch a package from npm, and would retry for over a minute.
-    {
-        "ANTHROPIC_API_KEY": "made-up-key",
-        "OPENCODE_DISABLE_MODELS_FETCH": "1",
-        "npm_config_fetch_retries": "0",
-    },
+    {"ANTHROPIC_API_KEY": "made-up-key", "OPENCODE_DISABLE_MODELS_FETCH": "1"},
     lambda path: Call("read", {"filePath": path}),
     lambda ref: Call("hypercontext_decompress", {"ref": ref}),
 )

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from hctx_cli.offline.provider import Call, Reply
+from hctx_core.hooks import entries
 from hctx_core.hooks.dialects import DIALECTS
 from hctx_core.hooks.entries import hook_files, hook_settings, opencode_variables
 from hctx_core.index.database import database, open_index
@@ -89,9 +90,8 @@ def install(driver):
     command = [sys.executable, "-P", "-m", "hctx_cli", "mcp", "--client", driver.client]
     if driver is OPENCODE:
         settings = {"mcp": {"hypercontext": {"type": "local", "command": command}}}
-        return replace(
-            driver, variables=driver.variables | {"OPENCODE_CONFIG_CONTENT": json.dumps(settings)}
-        ), []
+        variables = opencode_variables() | {"OPENCODE_CONFIG_CONTENT": json.dumps(settings)}
+        return replace(driver, variables=driver.variables | variables), []
     server = {"command": command[0], "args": command[1:], "defer_loading": False}
     return driver, [DECOMPRESS, "--mcp-config", json.dumps({"mcpServers": {"hypercontext": server}})]
 
@@ -109,11 +109,24 @@ def test_hooks_alone_shrink_a_passing_run(bench, name):
 
 
 def test_the_agents_commands_do_not_get_the_npm_setting_that_opencode_starts_with(bench):
-    driver, _ = install(OPENCODE)
-    driver = replace(driver, variables=driver.variables | opencode_variables())
-    asking = SHELLS["opencode"][0]('echo "retries: ${npm_config_fetch_retries-unset}"')
-    bench.run(driver, iter([Reply(calls=(asking,))]), launched=False)
-    assert results(bench) == ["retries: unset\n"]
+    asking = SHELLS["opencode"][0]("npm config get fetch-retries")
+    bench.run(OPENCODE, iter([Reply(calls=(asking,))]))
+    assert results(bench) == ["2\n"]
+
+
+@pytest.mark.parametrize("gone", [(sys, "executable"), (entries, "_PROGRAM")], ids=["python", "package"])
+@pytest.mark.parametrize("name", ["claude", "codebuddy", "gemini", "qwen"])
+def test_hooks_that_outlive_our_package_refuse_nothing(bench, tmp_path, name, gone):
+    driver, (shell, allowing) = DRIVERS[name], SHELLS[name]
+    with pytest.MonkeyPatch.context() as earlier:
+        earlier.setattr(*gone, tmp_path / "gone")
+        ((path, hooks),) = hook_files(driver.client)
+    file = path.relative_to(Path.home()).as_posix()
+    bench.set_up(replace(driver, files={file: driver.files.get(file, {}) | hooks}))
+    replies = iter([Reply(calls=(shell("touch ran"),))])
+    bench.run(driver, replies, *driver.arguments, TASK, *allowing, launched=False)
+    assert (bench.project / "ran").exists()
+    assert len(bench.turns) == 2
 
 
 def test_without_our_server_nothing_is_shrunk(bench):

@@ -57,6 +57,7 @@ def launch(tmp_path, hctx, free_port, internet):
         "qoderclicn",
         "claude",
         "gemini",
+        "opencode",
         "my-agent",
         *(each.recipe.programs[0] for each in ROUTED_ONLY),
     ):
@@ -193,6 +194,13 @@ def test_a_google_login_is_folded_only_if_the_user_opts_in(launch, internet, hct
     session = launch("gemini")
     sent = session.work("https://cloudcode-pa.googleapis.com", 35, wire="code-assist")
     assert arrived_unchanged(internet, sent) != opted_in
+
+
+@pytest.mark.parametrize(("own", "retries"), [({}, "0"), ({"NPM_CONFIG_FETCH_RETRIES": "5"}, None)])
+def test_opencode_starts_without_npms_retries_unless_the_user_has_set_them(launch, own, retries):
+    session = launch("opencode", **own)
+    assert session.environment.get("npm_config_fetch_retries") == retries
+    session.end()
 
 
 def test_any_command_is_folded_and_served_our_tools(launch, internet, hctx):
