@@ -1,10 +1,12 @@
 """Filling the catalogue's slots with this installation's paths."""
 
+import os
 import sys
 from typing import Any
 
 from hctx_core import home
 from hctx_core.clients.client import Slot
+from hctx_core.clients.server import SERVER_VARIABLES
 
 
 def filled_for(client_id: str, content: Any, variables: dict[str, str] | None = None) -> Any:
@@ -17,10 +19,13 @@ def filled_for(client_id: str, content: Any, variables: dict[str, str] | None = 
         return content
     # -P keeps the project off sys.path: it may have a ca.py of its own.
     arguments = ["-P", "-m", "hctx_cli", "mcp", "--client", client_id]
+    environment = {"HYPERCONTEXT_HOME": str(home.home())}  # some clients scrub the rest
+    names = [name for name in SERVER_VARIABLES if name in os.environ or name in (variables or ())]
     return {
         Slot.SERVER_PROGRAM: sys.executable,
         Slot.SERVER_ARGUMENTS: arguments,
         Slot.SERVER_COMMAND: [sys.executable, *arguments],
-        Slot.SERVER_ENVIRONMENT: {"HYPERCONTEXT_HOME": str(home.home())},  # some clients scrub the rest
+        Slot.SERVER_ENVIRONMENT: environment,
+        Slot.SERVER_ENVIRONMENT_AND_NAMES: environment | {name: f"${name}" for name in names},
         Slot.CLIENT_ENVIRONMENT: variables,
     }[content]

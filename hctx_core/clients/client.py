@@ -23,6 +23,7 @@ class Slot(Enum):
     SERVER_ARGUMENTS = auto()
     SERVER_COMMAND = auto()  # the program and its arguments as one list
     SERVER_ENVIRONMENT = auto()
+    SERVER_ENVIRONMENT_AND_NAMES = auto()  # with `$NAME` for each variable that the server needs and is set
     CLIENT_ENVIRONMENT = auto()  # the variables that the launch sets
 
 

@@ -1,9 +1,16 @@
 """Clients from outside China. Output caps leave room for Chinese where a client counts tokens or bytes."""
 
 from hctx_core import SERVER_NAME
-from hctx_core.clients.client import Client, Document, Endpoint, Files, Recipe, Subscription
+from hctx_core.clients.client import Client, Document, Endpoint, Files, Recipe, Slot, Subscription
 from hctx_core.clients.hosts import ANY_PROVIDER
-from hctx_core.clients.server import APPROVED_TOOLS, OPENCODE_SERVER, SERVER, SETTINGS, mcp_servers
+from hctx_core.clients.server import (
+    APPROVED_TOOLS,
+    OPENCODE_SERVER,
+    SERVER,
+    SERVER_VARIABLES,
+    SETTINGS,
+    mcp_servers,
+)
 from hctx_core.clients.setup import EITHER_ROUTE, Folder, Plugin, Setup
 
 IN_A_SANDBOX = "its sandbox cannot reach the proxy"
@@ -59,7 +66,10 @@ CLAUDE_CODE = Client(
     ),
 )
 
+# It scrubs a server's environment. Without CODEX_HOME, ours would not find the user's rules.
+_CODEX_VARIABLES = {"env_vars": ("CODEX_HOME", *SERVER_VARIABLES)}
 _CODEX_SERVER = SERVER | {
+    **_CODEX_VARIABLES,
     "tools": {tool: {"approval_mode": "approve"} for tool in APPROVED_TOOLS},
     # Otherwise it waits only a moment, and a resumed session starts with references that it cannot open.
     "required": True,
@@ -71,7 +81,7 @@ CODEX = Client(
     Setup(
         Folder("~/.codex", "$CODEX_HOME"),
         ("config.toml",),
-        {"mcp_servers": {SERVER_NAME: SERVER}},
+        {"mcp_servers": {SERVER_NAME: SERVER | _CODEX_VARIABLES}},
         plugin=Plugin(
             ".codex-plugin",
             "config.toml",
@@ -80,7 +90,7 @@ CODEX = Client(
             "remove",
             validates=False,
             has_commands=False,
-            server=mcp_servers(),
+            server=mcp_servers(**_CODEX_VARIABLES),
         ),
         route=EITHER_ROUTE,
         was_run=True,
@@ -122,6 +132,8 @@ _GEMINI_POLICY = "".join(
     f'[[rule]]\nmcpName = "{SERVER_NAME}"\ntoolName = "{tool}"\ndecision = "allow"\npriority = 1\n'
     for tool in APPROVED_TOOLS
 )
+# It keeps from a server whatever looks secret, such as SSL_CERT_FILE or a proxy with a password.
+_GEMINI_SERVER = mcp_servers(env=Slot.SERVER_ENVIRONMENT_AND_NAMES)
 GEMINI_CLI = Client(
     "gemini-cli",
     "Gemini CLI",
@@ -148,7 +160,7 @@ GEMINI_CLI = Client(
             Document(
                 "home",
                 f".gemini/extensions/{SERVER_NAME}/gemini-extension.json",
-                {"name": SERVER_NAME, "version": "1.0.0", **mcp_servers()},
+                {"name": SERVER_NAME, "version": "1.0.0", **_GEMINI_SERVER},
             ),
             Document("home", f".gemini/policies/{SERVER_NAME}.toml", _GEMINI_POLICY),
         ),

@@ -15,7 +15,16 @@ ACTING_NAMES = tuple(
 )
 
 SERVER = {"command": Slot.SERVER_PROGRAM, "args": Slot.SERVER_ARGUMENTS, "env": Slot.SERVER_ENVIRONMENT}
-
+# What the server reads of the user's environment, for a client that hands on some variables only if it is
+# asked to. They go by name, since a proxy's URL may hold a password.
+SERVER_VARIABLES = (
+    # To fetch a page.
+    *("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY", "SSL_CERT_FILE", "SSL_CERT_DIR"),
+    *("https_proxy", "http_proxy", "all_proxy", "no_proxy"),
+    # To start the proxy and a browser for the dashboard, and for the doctor to ask the service manager.
+    *("HYPERCONTEXT_TOKEN", "BROWSER", "DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY"),
+    *("DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR", "XDG_CONFIG_HOME"),
+)
 
 # For the clients whose settings follow Claude Code's. Their own `env` would otherwise beat the route.
 SETTINGS = Document(
