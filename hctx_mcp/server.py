@@ -17,7 +17,7 @@ from mcp.server.stdio import stdio_server
 
 from hctx_core import SERVER_NAME, VERSION, HctxError
 from hctx_core.index import retention
-from hctx_core.index.database import INDEX_ERRORS, database, open_index, set_aside_if_damaged
+from hctx_core.index.database import INDEX_ERRORS, set_aside_if_damaged
 from hctx_mcp.attendance import attending, in_session_of
 from hctx_mcp.paging import fitted
 from hctx_mcp.roots import folder_by_roots
@@ -119,12 +119,3 @@ def serve_stdio(workspace: Workspace) -> None:
 
     with attending(workspace.client):
         anyio.run(serve)
-    _empty_write_ahead_log()
-
-
-def _empty_write_ahead_log() -> None:
-    """The worker threads' connections are never closed, so SQLite would leave megabytes of it on disk."""
-    with suppress(HctxError, OSError, *INDEX_ERRORS):
-        open_index()
-        database.pragma("busy_timeout", 0)  # if another process is at work, it is that one's to empty
-        database.execute_sql("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -2,7 +2,9 @@
 
 import hmac
 import secrets
+import signal
 import socket
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -37,6 +39,8 @@ def serve_http(workspace: Workspace, port: int, announce: Callable[[str, Path], 
         token_file().read_bytes().strip(), build_server(workspace).streamable_http_app(host=HOST)
     )
     announce(f"http://{HOST}:{listener.getsockname()[1]}/mcp", token_file())
+    # Once it has shut down, uvicorn raises the signal again, which would end us with the index still open.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     uvicorn.Server(uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2)).run([listener])
 
 

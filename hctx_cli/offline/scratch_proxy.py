@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from hctx_core import home
 from hctx_core.config import Config
-from hctx_core.index.database import database
+from hctx_core.index.database import close_index
 from launchers import daemon
 
 
@@ -28,6 +28,6 @@ def scratch_proxy() -> Iterator[daemon.Proxy]:
                 yield proxy
             finally:
                 daemon.stop(proxy, on_waiting=lambda count: None)
-                database.close()
+                close_index()
         finally:
             os.environ["HYPERCONTEXT_HOME"] = own_home

@@ -10,7 +10,7 @@ from ca import authority, stores
 from hctx_cli.commands.stop import stop_proxy
 from hctx_cli.setup import flows, leaving, steps
 from hctx_core import HctxError, home
-from hctx_core.index.database import database
+from hctx_core.index.database import close_index
 from launchers import daemon
 from launchers.running import refuse_while_clients_run
 from launchers.setup.installer import Installer
@@ -39,8 +39,7 @@ def uninstall(purge: bool, dry_run: bool, yes: bool) -> None:
     if stop_proxy():
         click.echo("Stopped the proxy")
     if purge:
-        if not database.is_closed():  # Windows cannot delete an open file
-            database.close()
+        close_index()  # Windows cannot delete an open file
         shutil.rmtree(home.home())
     click.echo("Deleted our data." if purge else f"Your data stays in {home.home()}; --purge deletes it.")
     click.echo(

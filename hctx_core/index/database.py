@@ -50,6 +50,7 @@ class _Index(SqliteDatabase):
 database: SqliteDatabase = _Index(None)
 _opening = threading.Lock()
 _this_thread = threading.local()
+_used_by_a_worker = threading.Event()
 _opened: tuple[str, int] | None = None
 
 
@@ -65,6 +66,8 @@ def open_index() -> None:
         if not database.is_closed():
             database.close()
         _this_thread.identity = identity
+        if threading.current_thread() is not threading.main_thread():
+            _used_by_a_worker.set()
     with _opening:
         if _opened == identity:
             return
@@ -74,7 +77,6 @@ def open_index() -> None:
             # NORMAL survives a killed process. A power cut may undo whole transactions, never part of one.
             pragmas={"synchronous": "normal", "foreign_keys": 1, "secure_delete": "fast"},
         )
-        atexit.register(database.close)  # the last connection to close empties the write-ahead log
         try:
             _migrate()
         except DatabaseError as error:
@@ -84,6 +86,19 @@ def open_index() -> None:
             _opened = identity
             return
     open_index()
+
+
+@atexit.register
+def close_index() -> None:
+    """Close this thread's connection, if it has one."""
+    if database.deferred:
+        return
+    # The last connection to close empties the write-ahead log, but those of worker threads never close.
+    with suppress(OSError, *INDEX_ERRORS):
+        if _used_by_a_worker.is_set() and _opened and _identity(Path(_opened[0])) == _opened:
+            database.pragma("busy_timeout", 0)  # if another process is at work, it is that one's to empty
+            database.execute_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+    database.close()
 
 
 def release_free_pages() -> None:

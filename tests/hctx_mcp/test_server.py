@@ -1,5 +1,6 @@
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import httpx2
@@ -93,7 +94,7 @@ async def test_upgrading_only_names_the_command(agent, tmp_path):
     assert upgrade_command(from_git, tmp_path)[:3] == ["uv", "tool", "upgrade"]
 
 
-async def test_http_is_shared_and_needs_the_token(server_process):
+async def test_http_is_shared_and_needs_the_token(server_process, home):
     command = [server_process.command, *server_process.args, "--http", "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8") as server:
         try:
@@ -114,6 +115,8 @@ async def test_http_is_shared_and_needs_the_token(server_process):
                     )
         finally:
             server.terminate()
+    if sys.platform != "win32":  # where terminating is killing
+        assert sum(file.stat().st_size for file in (home / "data").glob("*-wal")) == 0
 
 
 async def test_the_doctor_names_a_fault_with_its_fix(agent, hctx, free_port):

@@ -120,3 +120,26 @@ def test_a_damaged_index_is_kept_and_replaced_while_others_have_it_open(
 def test_a_command_leaves_all_that_it_wrote_in_the_one_file(hctx):
     assert hctx("init").returncode == 0
     assert [file.name for file in home.index_file().parent.glob("index.sqlite*")] == ["index.sqlite"]
+
+
+WORKER = """
+from concurrent.futures import ThreadPoolExecutor
+from hctx_cli.garbage import skip_last_collection
+from hctx_core import home
+from hctx_core.index.originals import store
+from hctx_core.original import Original
+skip_last_collection()
+ThreadPoolExecutor().submit(store, [Original(b"kept")], None).result()
+"""
+
+
+def test_a_worker_threads_writes_leave_no_write_ahead_log_behind():
+    subprocess.run([sys.executable, "-c", WORKER], check=True)
+    assert sum(file.stat().st_size for file in home.index_file().parent.glob("*-wal")) == 0
+    assert originals.exists(Original(b"kept").ref)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="an open file cannot be deleted")
+def test_a_deleted_index_is_not_made_again_at_exit():
+    subprocess.run([sys.executable, "-c", f"{WORKER}home.index_file().unlink()"], check=True)
+    assert not home.index_file().exists()
