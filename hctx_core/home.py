@@ -56,9 +56,15 @@ def write_private(path: Path, content: bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
-def project_of(folder: str | Path) -> str:
-    """The name under which a working directory's data is kept: its repository's root, or itself."""
+def project_root(folder: str | Path) -> Path:
+    """The root of a working directory's repository, or else the directory itself."""
     path = Path(folder).resolve()
     # A home folder under git (dotfiles) does not make everything below it one project.
     inside_home = (parent for parent in (path, *path.parents) if parent not in (Path.home(), parent.parent))
-    return os.path.normcase(next((parent for parent in inside_home if (parent / ".git").exists()), path))
+    return next((parent for parent in inside_home if (parent / ".git").exists()), path)
+
+
+def project_of(folder: str | Path) -> str:
+    """The name under which a working directory's data is kept. It is not always a path that opens."""
+    # SQLite takes only Unicode. Escapes keep apart two folders that are named in another encoding.
+    return os.path.normcase(project_root(folder)).encode(errors="backslashreplace").decode()

@@ -19,7 +19,9 @@ class Event:
         self.fields = fields = fields_of(given)
         roots = self._first("workspace_roots", "workspacePaths")
         root = roots[0] if isinstance(roots, list) and roots else ""
-        self.cwd = first_text(fields, "cwd") or str(root) or os.getcwd()
+        stated = first_text(fields, "cwd") or str(root)
+        # JSON cannot spell a name that is not UTF-8, and clients put U+FFFD for its bytes.
+        self.cwd = stated if stated and "\ufffd" not in stated else os.getcwd()
         named = first_text(fields, "session_id", "sessionId", "conversation_id", "conversationId")
         self.session = named or f"{client}-{notes.key_of(self.cwd)}"
         self.agent = first_text(fields, "agent_id")  # empty for the main one

@@ -23,6 +23,7 @@ _SESSION_VARIABLES = {"claude-code": "CLAUDE_CODE_SESSION_ID", "qwen-code": "QWE
 class Workspace:
     client: str
     folder: Path  # where code runs and relative paths start
+    root: Path  # of the project
     project: str
     session: str
     config: Config
@@ -35,10 +36,12 @@ class Workspace:
         named = folder or os.environ.get(_FOLDER_VARIABLES.get(client, ""))
         folder = Path(named or ".").resolve()
         session = os.environ.get(_SESSION_VARIABLES.get(client, "")) or os.urandom(6).hex()
-        return cls(client, folder, home.project_of(folder), session, config, folder_is_a_guess=not named)
+        root, project = home.project_root(folder), home.project_of(folder)
+        return cls(client, folder, root, project, session, config, folder_is_a_guess=not named)
 
     def settled_in(self, folder: Path) -> "Workspace":
-        return replace(self, folder=folder, project=home.project_of(folder), folder_is_a_guess=False)
+        root, project = home.project_root(folder), home.project_of(folder)
+        return replace(self, folder=folder, root=root, project=project, folder_is_a_guess=False)
 
     @property
     def output_cap(self) -> int:
@@ -47,7 +50,7 @@ class Workspace:
         return int(written or (known.output_cap if known else DEFAULT_OUTPUT_CAP))
 
     def policy(self) -> Policy:
-        return policy_of(self.client, Path(self.project), self.folder)
+        return policy_of(self.client, self.root, self.folder)
 
     def holder(self, source: str = "") -> Holder:
         return Holder(self.project, self.session, "sandbox/content", source)

@@ -12,7 +12,6 @@ from hctx_core import HctxError, home
 from hctx_core.config import Config
 from hctx_core.hooks.notes import LAUNCH_VARIABLE
 from hctx_core.launch import Launch
-from hctx_core.text import well_formed
 from hctx_core.upstream import read_upstream
 from launchers import daemon, messages, obstacles
 from launchers.client_settings import client_folder, own_hosts, read_settings
@@ -78,7 +77,7 @@ def _prepare(
     this = Launch(
         secrets.token_hex(16),
         client.id,
-        well_formed(home.project_of(".")),
+        home.project_of("."),
         tuple(route.hosts),
         replace(upstream, roots=str(roots)),
         enclosing_launch(environment),

@@ -34,7 +34,7 @@ def runtimes(config: Config) -> Iterator[Finding]:
 def confinement(config: Config) -> Iterator[Finding]:
     for client in filter(is_installed, CLIENTS if config["sandbox.enabled"] else ()):
         try:
-            limits = policy_of(client.id, Path(home.project_of(".")), Path.cwd()).limits
+            limits = policy_of(client.id, home.project_root("."), Path.cwd()).limits
         except HctxError as error:
             yield warning(f"{client.name}: {error}", "mend that file")
             continue

@@ -93,7 +93,7 @@ def store_path(
             stored.left_out[error.reason] += 1
         except HctxError:
             stored.left_out["denied by the client's rules"] += 1
-        except (OSError, UnicodeEncodeError):
+        except OSError:
             stored.left_out["unreadable"] += 1
     stored.stopped_early = next(files, None) is not None
     stored.left_out += Counter({"too deep (folders)": walk.too_deep, "unreadable (folders)": walk.unreadable})
