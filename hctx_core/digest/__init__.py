@@ -77,12 +77,12 @@ def digest(text: str, budget: int, source: str = "", failed: bool = False) -> Di
     # What matters in a failure is its message, even if most of it is code that it quotes.
     kind = log.LOG if failed else kind_of(lines, source)
     if kind is log.LOG and len(text) > _IN_MEMORY:
-        return replace(digest_lines(lines, budget, source), size=len(to_bytes(text)))
+        return replace(digest_lines(lines, budget, source, failed), size=len(to_bytes(text)))
     shown = _fit(kind.picks(lines), budget) if budget else ()
     return Digest(kind.name, len(lines), len(to_bytes(text)), shown)
 
 
-def digest_lines(lines: Iterable[str], budget: int, source: str = "") -> Digest:
+def digest_lines(lines: Iterable[str], budget: int, source: str = "", failed: bool = False) -> Digest:
     """The same for an output of any length, read once, in bounded memory."""
     head: list[str] = []
     tail: deque[tuple[int, str]] = deque(maxlen=_KEPT_AT_EACH_END)
@@ -101,10 +101,10 @@ def digest_lines(lines: Iterable[str], budget: int, source: str = "") -> Digest:
         tail.extend(enumerate(bare, count))
         count, size = count + len(bare), size + len(to_bytes(joined)) + 1
     if size <= _IN_MEMORY:
-        return digest("\n".join(head) + "\n", budget, source)
+        return digest("\n".join(head) + "\n", budget, source, failed)
     kept = sorted((dict(enumerate(head[:_KEPT_AT_EACH_END])) | dict(failures.values()) | dict(tail)).items())
     texts = [clean(line) for _, line in kept]
-    kind = kind_of(texts, source)
+    kind = log.LOG if failed else kind_of(texts, source)
     picks = (Pick(kept[position][0], text) for position, text in kind.picks(texts))
     return Digest(kind.name, count, size, _fit(picks, budget))
 

@@ -161,3 +161,10 @@ def test_an_output_of_any_length_keeps_its_one_failure_and_its_end():
     assert "| 150001: ERROR the needle" in short.quote()
     assert "| 300000: line 299999 INFO fine" in short.quote()
     assert re.match(r"output, \d+ of 300000 lines", short.describe())
+
+
+@pytest.mark.parametrize("colour", ["", "\x1b[31m" * 8], ids=["plain", "small without its colours"])
+def test_a_huge_failure_shows_its_message_rather_than_the_code_that_it_quotes(colour):
+    code = [f"{colour}const value{n} = compute({n});" for n in range(20_000 if colour else 40_000)]
+    found = digest("\n".join([*code, "TypeError: compute is not a function"]), 300, failed=True)
+    assert (found.kind, "TypeError: compute" in found.quote()) == ("output", True)
