@@ -12,6 +12,7 @@ from hctx_cli.offline.scratch_proxy import scratch_proxy
 from hctx_core import SERVER_NAME, HctxError
 from hctx_core.config import Config
 from hctx_core.original import Original
+from hctx_core.proxy_record import RELAY
 from hctx_core.recall import Text, recall
 from hctx_core.text import to_bytes
 
@@ -37,7 +38,7 @@ def run_folded() -> tuple[list[Exchange], Restored]:
     provider, client = Provider(window=1_000_000), ScriptedClient("anthropic", MODEL, tools=["Read", "Grep"])
     client.extra["tools"] = [*_own_tools(client), *our_tools(Config())]
     with scratch_proxy() as proxy, serve(provider) as provider_url:
-        url = f"{proxy.record.url}/bili/{provider_url}"
+        url = f"{proxy.record.url}{RELAY}{provider_url}"
         _survey(provider, client, url)
         ref, original = _first_output_behind_a_ref(provider.received[-1], client)
         provider.script = lambda prompt: Reply(calls=(Call(f"mcp__{SERVER_NAME}__decompress", {"ref": ref}),))
