@@ -103,5 +103,5 @@ def _against_direct(
         tokens = head.direct_tokens = min(tokens, fixed + _CLIENT_SUMMARY + tokens_in(last_step))
         cached = min(cached, fixed, tokens)
     written = (tokens - cached) * (outgoing.caching.marked or usage.cache_write > 0)
-    direct = Usage(tokens, cached, written, written * (lifetime == HOUR), usage.output)
+    direct = Usage(tokens, cached, written, written * ((lifetime or 0) >= HOUR), usage.output)
     return row | {"direct_input": tokens, "direct_cost": prices.units(direct) + compaction}

@@ -14,6 +14,7 @@ from hctx_addons.wire.tools import Tools, declared_tools
 from hctx_core import home
 from hctx_core.clients import find_client
 from hctx_core.config import Config
+from hctx_core.text import well_formed
 
 # How clients ask for their own summary of a conversation.
 _ASKS_FOR_SUMMARY = re.compile(
@@ -63,7 +64,7 @@ class ModelRequest:
 
     @cached_property
     def model(self) -> str:
-        return self.wire.model(self.body, self.path).encode(errors="replace").decode()[:200]
+        return well_formed(self.wire.model(self.body, self.path))[:200]
 
     @cached_property
     def tools(self) -> Tools:
@@ -88,7 +89,7 @@ class ModelRequest:
 
     def is_turn(self, history: History) -> bool:
         """False for a token count or the client's compaction: they see the view, and change nothing."""
-        if self.purpose != "turn" or self.caller.compacting:
+        if self.purpose != "turn" or self.caller.compacting or self.body.get("compaction"):
             return False
         role, parts = history.last_message()
         texts = (part.text[:3000] for part in parts[-1:] if part.kind in ("text", "opaque"))
@@ -102,12 +103,13 @@ class ModelRequest:
             return self.continued
         client = find_client(self.caller.client)
         is_agent = self.tools.functions or wanted == "always" or (client and client.agent_without_tools)
-        prefilled = history.entries[-1].role == "assistant" and self.purpose == "turn"
+        is_retry = any(map(self.body.get, rounds.single_use))
+        prefilled = self.purpose == "turn" and not is_retry and _ends_in_prefill(history)
         return bool(is_agent) and not prefilled and rounds.leaves_choice(self.body)
 
     def _stated_project(self) -> str:
         """From the client's own preamble only: a tool's output could name any folder."""
-        keys = ("system", "instructions", "systemInstruction")
+        keys = ("system", "instructions", "systemInstruction", "system_instruction")
         preamble = [bytes(self.body.fields[key]) for key in keys if key in self.body.fields]
         for item in map(bytes, self.body.items[:8]):
             if re.search(rb'"role": ?"(?:assistant|model|tool)"|"call_id"', item):
@@ -120,9 +122,16 @@ class ModelRequest:
         return ""
 
 
+def _ends_in_prefill(history: History) -> bool:
+    """A turn that the provider paused to run a tool of its own also comes back with the assistant last."""
+    if history.entries[-1].role != "assistant":
+        return False
+    return all(part.kind in ("text", "thinking") for part in history.last_message().parts)
+
+
 @lru_cache(maxsize=256)
 def _project_at(escaped: bytes) -> str:
     try:
-        return home.project_of(json.loads(b'"%s"' % escaped).strip()).encode(errors="replace").decode()
+        return home.project_of(json.loads(b'"%s"' % escaped).strip())
     except (ValueError, OSError):
         return ""

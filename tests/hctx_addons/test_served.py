@@ -238,6 +238,22 @@ def test_only_an_agents_request_gets_our_tools(variant, extra):
     assert bench.prepare().content is None
 
 
+@pytest.mark.parametrize(
+    ("last", "extra", "served"),
+    [
+        ({"type": "text", "text": "{"}, {}, False),
+        ({"type": "text", "text": "So far"}, {"fallback_credit_token": "t"}, True),
+        ({"type": "server_tool_use", "id": "s", "name": "web_search", "input": {}}, {}, True),
+    ],
+)
+def test_a_turn_that_the_provider_broke_off_keeps_our_tools_and_a_prefill_gets_none(last, extra, served):
+    bench = Bench(tools=OWN_TOOLS)
+    bench.client.say("Go.")
+    body = bench.client.body() | extra
+    body["messages"] = [*body["messages"], {"role": "assistant", "content": [last]}]
+    assert bool(bench.prepare(body=body).content) is served
+
+
 def test_config_can_name_a_client_without_tools_as_an_agent():
     bench = Bench("chat", tools=[], config={"clients": {"scribe": {"serveTools": "always"}}})
     bench.client.say("Go.")
