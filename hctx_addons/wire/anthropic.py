@@ -6,7 +6,7 @@ from typing import ClassVar
 from hctx_addons.fold.schedule import Caching
 from hctx_addons.fold.shape import Attachment, Message, Part
 from hctx_addons.wire import base, cache_marks
-from hctx_addons.wire.base import Purpose, Wire, as_blocks, count
+from hctx_addons.wire.base import Purpose, SummariesAt, Wire, as_blocks, count
 from hctx_addons.wire.body import Body, Json
 from hctx_core.usage import Usage
 
@@ -56,10 +56,10 @@ class Anthropic(Wire):
         self,
         fields: dict[str, Buffer],
         items: list[Buffer],
-        after: tuple[int, int],
+        summaries: SummariesAt,
         lifetimes: tuple[int, int],
     ) -> None:
-        cache_marks.place(fields, items, after, lifetimes)
+        cache_marks.place(fields, items, summaries, lifetimes)
 
     def summary_items(self, texts: list[str]) -> list[Json]:
         return [{"role": "user", "content": [{"type": "text", "text": text} for text in texts]}]

@@ -4,7 +4,7 @@ import json
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Buffer, Iterable
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from hctx_addons.fold.schedule import Caching
 from hctx_addons.fold.shape import Attachment, Message, Part
@@ -14,6 +14,12 @@ from hctx_core.usage import Usage
 type Purpose = Literal["turn", "count", "compaction"]
 
 _DATA_URL = re.compile(r"data:([^;,]+);base64,")
+
+
+class SummariesAt(NamedTuple):
+    item: int
+    chapters: int
+    episodes: int
 
 
 class Wire(ABC):
@@ -59,10 +65,10 @@ class Wire(ABC):
         self,
         fields: dict[str, Buffer],
         items: list[Buffer],
-        after: tuple[int, int],
+        summaries: SummariesAt,
         lifetimes: tuple[int, int],
     ) -> None:
-        """Ask the provider to cache up to the summary at `after` (its item, and its place in that).
+        """Ask the provider to cache up to the last summary.
 
         `lifetimes` are for what comes before and after that point. Most providers need no asking.
         """

@@ -4,6 +4,7 @@ from collections.abc import Buffer, Iterator
 from typing import Any
 
 from hctx_addons.fold.schedule import FIVE_MINUTES, HOUR, Caching
+from hctx_addons.wire.base import SummariesAt
 from hctx_addons.wire.body import Body, Json, dump, load
 
 MOST_MARKS = 4
@@ -21,11 +22,16 @@ def asked_for(body: Body) -> Caching:
 
 
 def place(
-    fields: dict[str, Buffer], items: list[Buffer], after: tuple[int, int], lifetimes: tuple[int, int]
+    fields: dict[str, Buffer], items: list[Buffer], summaries: SummariesAt, lifetimes: tuple[int, int]
 ) -> None:
-    at, number = after
+    """One mark ends the summaries. Another ends what the next chapter leaves as it is."""
+    at = summaries.item
     heads = {key: load(fields[key]) for key in ("tools", "system") if _mentions_marks(fields.get(key, b""))}
-    messages = {index: load(item) for index, item in enumerate(items) if index == at or _mentions_marks(item)}
+    messages = {
+        index: load(item)
+        for index, item in enumerate(items)
+        if index in (at - 1, at) or _mentions_marks(item)
+    }
     request: Json = {_KEY: load(fields[_KEY])} if _KEY in fields else {}
 
     before = [block for head in heads.values() for block in _marked_blocks(head)]
@@ -33,15 +39,21 @@ def place(
     for index, message in messages.items():
         (before if index < at else behind).extend(_marked_blocks(message.get("content")))
     behind += _marked_blocks([request])
-    if len(before) + len(behind) >= MOST_MARKS:
-        # The mark that is least missed: one of two that move with the conversation, else the earliest.
-        spare = behind.pop(0) if len(behind) > 1 else before.pop(0)
-        del spare[_KEY]
-    ours = messages[at]["content"][number]
-    ours[_KEY] = {"type": "ephemeral"}
+    ours = [messages[at]["content"][summaries.chapters + summaries.episodes - 1]]
+    # Least missed are the marks that move with the conversation, then those that ours follow.
+    # One of those stays, the one whose cache is shared most widely.
+    spare = behind[:-1] + sorted(before[::-1], key=lambda block: "scope" in block[_KEY])[:-1]
+    lasting = messages[at]["content"][: summaries.chapters] or messages.get(at - 1, {}).get("content")
+    if isinstance(lasting, list) and lasting and lasting[-1].get("text") and _KEY not in lasting[-1]:
+        ours.append(lasting[-1])
+    for block in spare[: max(0, len(before) + len(behind) + len(ours) - MOST_MARKS)]:
+        del block[_KEY]
+    for block in ours:
+        block[_KEY] = {"type": "ephemeral"}
+    before, behind = ([block for block in blocks if _KEY in block] for blocks in (before + ours, behind))
 
     stable, moving = lifetimes
-    for block in [*before, ours] if stable == HOUR else ():
+    for block in before if stable == HOUR else ():
         block[_KEY]["ttl"] = "1h"
     for block in behind if moving == FIVE_MINUTES else ():
         block[_KEY].pop("ttl", None)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hctx_addons.fold.history import History
 from hctx_addons.fold.state import Addition, Fold
-from hctx_addons.wire.base import Wire
+from hctx_addons.wire.base import SummariesAt, Wire
 from hctx_addons.wire.body import Body, dump, load
 from hctx_addons.wire.rounds import ROUNDS
 from hctx_addons.wire.rounds.base import Declaration
@@ -69,7 +69,8 @@ def render(wire: Wire, body: Body, history: History, form: Form) -> bytes:
         texts.append(closing)
 
     items = keeper.kept(range(opening_end))
-    summaries_at = len(items), len(fold.summaries) - 1
+    chapters = sum(summary.is_chapter for summary in fold.summaries)
+    summaries_at = SummariesAt(len(items), chapters, len(fold.summaries) - chapters)
     items += map(dump, wire.summary_items(texts))
     items += keeper.kept(index for index in pinned if entries[index].role != "system")
     items += map(dump, wire.merge_system([load(body.items[index]) for index in system]))

@@ -92,7 +92,7 @@ def test_refusals_step_down_and_the_last_is_relayed_unchanged(proxy, hctx):
         marks = [
             sum(bool(piece.cache_seconds) for piece in each.prompt.pieces) for each in (folded, unmarked)
         ]
-        assert marks[0] == marks[1] + 1
+        assert marks[0] == marks[1] + 2
         assert unmarked.prompt.of_kind("thinking")
         assert not thoughtless.prompt.of_kind("thinking")
         assert original.raw == sent
