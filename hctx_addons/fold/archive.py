@@ -104,14 +104,14 @@ class Archive:
                 page.write(f"{key}: {value}")
         if result := exchange.result:
             page.write("### result" + " (failed)" * exchange.failed)
-            self._write(page, result.text, title, INLINE)
+            self._write(page, result.text, title, INLINE, exchange.source)
             self._write_attachments(page, result)
             if len(exchange.output) > INLINE and exchange.output != result.text:
                 page.mention(self.output(exchange))
 
-    def _write(self, page: Page, text: str, title: str, inline: int) -> None:
+    def _write(self, page: Page, text: str, title: str, inline: int, source: str = "") -> None:
         if len(text) > inline or _HEADING.search(text):
-            ref, short = self.text(text, title), digest(text, INLINE, title)
+            ref, short = self.text(text, title), digest(text, INLINE, source or title)
             page.write(f"[{short.describe()}: {ref}]\n{short.quote()}".rstrip("\n"), stands_for=ref)
         elif text:
             page.write(text)

@@ -13,9 +13,9 @@ from hctx_addons.fold.words import Quoter, gist, one_line
 from hctx_core.digest.excerpt import clip
 from hctx_core.text import to_bytes
 
-OUTCOME, OUTCOMES = 200, 4000  # characters for one of the model's conclusions, and for them all
+OUTCOME, OUTCOMES = 160, 2400  # characters for one of the model's conclusions, and for them all
 ACCOUNTS = 12_000  # characters for the summaries that the model wrote; older ones are cut short
-FILES, NAMES = 60, 5000
+FILES, NAMES = 60, 9000
 NAMED_STEPS = 400  # names come from the newest steps only
 
 
@@ -108,7 +108,9 @@ def _files(steps: list[Step], root: str, seen: set[str], names_budget: int) -> l
     exchanges = [
         exchange for path in sorted(by_file, key=lambda path: not path) for exchange in by_file[path]
     ]
-    outlines = names.outlines(exchanges, seen | set(names.names_in("\n".join(listed))), names_budget)
+    outlines = names.outlines(
+        exchanges, seen | set(names.names_in("\n".join([*listed, *by_file]))), names_budget
+    )
     lines = (
         [f"[{len(changed) - FILES} files changed earlier are not listed.]"] if len(changed) > FILES else []
     )

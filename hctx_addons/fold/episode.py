@@ -12,14 +12,17 @@ from hctx_addons.fold.paths import shortened
 from hctx_addons.fold.plans import is_plan
 from hctx_addons.fold.step import Step
 from hctx_addons.fold.words import Quoter, gist, one_line, said
-from hctx_core.digest import digest, kind_of, lines_of
+from hctx_core.digest import Digest, digest
 from hctx_core.digest.excerpt import FENCE, fence
+from hctx_core.digest.log import severity
 
 # Characters given to each thing.
-CONCLUSION, REMARK = 1000, 200
-SUBJECT, SHORT_OUTPUT, FAILURE, OUTPUT, REPORT = 110, 200, 300, 150, 800
+CONCLUSION, REMARK = 700, 130
+SUBJECT, SHORT_OUTPUT, FAILURE, OUTPUT, REPORT = 110, 150, 240, 90, 800
+BRIEF = 100  # for a call that is made again later in the episode
 NARRATION = 120  # a shorter remark before a call only announces that call
-NAMES_SHARE = 0.05  # of the steps' size
+NAMES_SHARE = 0.1  # of the steps' size
+_OUTLINED = ("source code", "search hits", "listing")
 _EXIT_LINE = re.compile(r"\A(?:Exit code:?|Process exited with code|Process running with session ID) -?\d+\b")
 
 
@@ -51,6 +54,7 @@ def episode_text(
 ) -> str:
     """`seen` are the names in view elsewhere, and `size` the bytes that the steps take."""
     rows: list[Row] = []
+    last_runs = {each.title: each for step in steps for each in step.exchanges}
     for step in steps:
         if not step.exchanges:
             rows.append(Row([said(shortened(step.said, root), CONCLUSION)], []))
@@ -60,7 +64,8 @@ def episode_text(
         for exchange in step.exchanges:
             if is_plan(exchange.call.tool) and not exchange.failed and not standing[id(exchange)]:
                 continue  # the working set shows the plan as it stands
-            lines = _call_lines(exchange, root, quoter, archive, standing[id(exchange)])
+            run_again = last_runs[exchange.title] is not exchange
+            lines = _call_lines(exchange, root, quoter, archive, standing[id(exchange)], run_again)
             if not rows or rows[-1].lines != lines:
                 rows.append(Row(lines, []))
             rows[-1].exchanges.append(exchange)
@@ -81,7 +86,7 @@ def call_line(exchange: Exchange, root: str) -> str:
 
 
 def _call_lines(
-    exchange: Exchange, root: str, quoter: Quoter, archive: Archive, standing: list[str]
+    exchange: Exchange, root: str, quoter: Quoter, archive: Archive, standing: list[str], run_again: bool
 ) -> list[str]:
     head, result = call_line(exchange, root), exchange.result
     if result is None:
@@ -99,10 +104,10 @@ def _call_lines(
         pass  # it is there whole
     elif not body:
         facts += ["no output"] * (not result.attachments)
-    elif len(body) <= (FAILURE if exchange.failed else SHORT_OUTPUT):
+    elif len(body) <= (BRIEF if run_again else FAILURE if exchange.failed else SHORT_OUTPUT):
         quoted = [fence("\n".join(line for line in body.split("\n") if line.strip())), *standing]
     else:
-        short = digest(shortened(exchange.output, root), _budget(exchange), exchange.title, exchange.failed)
+        short = _digest(exchange, root, run_again)
         # The call's own line already says how it ended.
         short = replace(
             short, shown=tuple(pick for pick in short.shown if not (facts and _EXIT_LINE.match(pick.text)))
@@ -114,13 +119,16 @@ def _call_lines(
     return [f"{head} → {', '.join(facts)}" if facts else head, *quoted]
 
 
-def _budget(exchange: Exchange) -> int:
+def _digest(exchange: Exchange, root: str, run_again: bool) -> Digest:
     """Code and hits get an outline of names instead of lines. A sub-agent's report is all conclusion."""
+    is_report = "prompt" in exchange.arguments
     if exchange.failed:
-        return FAILURE
-    if "prompt" in exchange.arguments:
-        return REPORT
-    if exchange.read:
-        return 0
-    kind = kind_of(lines_of(exchange.output[:8000]), exchange.title).name
-    return 0 if kind in ("source code", "search hits", "listing") else OUTPUT
+        budget = BRIEF if run_again else FAILURE
+    else:
+        budget = REPORT if is_report else 0 if exchange.read else OUTPUT
+    short = digest(shortened(exchange.output, root), budget, exchange.source, exchange.failed)
+    if exchange.failed or is_report:
+        return short
+    # A pipe hides the exit code, so even a run that a later one replaces keeps its failures.
+    shown = [pick for pick in short.shown if not run_again or severity(pick.text) == 2]
+    return replace(short, shown=() if short.kind in _OUTLINED else tuple(shown))

@@ -37,6 +37,7 @@ class FileRead(NamedTuple):
 @dataclass
 class Exchange:
     call: Part
+    step: int
     result: Part | None = None
     result_number: int = 0  # among the results of its step
 
@@ -82,6 +83,11 @@ class Exchange:
     @property
     def title(self) -> str:
         return f"{self.call.tool} {self.subject}"
+
+    @property
+    def source(self) -> str:
+        """What tells the kind of its output."""
+        return self.read.path if self.read else self.title
 
     @cached_property
     def output(self) -> str:

@@ -5,19 +5,20 @@ Nothing here changes once made, so that the branches of a conversation can share
 """
 
 import re
+from array import array
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple, Self
 
+from hctx_addons.fold.cues import words_in
 from hctx_addons.fold.edits import Edit
-from hctx_addons.fold.names import names_in
 from hctx_core.digest.excerpt import GUTTER
 
 TELLING = 20  # characters from which a line is unlikely to occur twice by chance
-PIECE_LINES = 16
-_NEAR_LINES = 10
+PIECE_LINES = 40
 _LONGEST_LINE = 20_000  # a file with a longer one is generated, and not edited by quoting
 _CUT_SHORT = re.compile(r"\n+\[[^\n]*(?:more lines|Showing lines|truncated)[^\n]*\]\s*\Z")
 _GAP = re.compile(r"…\d+ (?:tokens|chars) truncated…|\.\.\. ?\[[^\]]*(?:truncated|omitted)[^\]]*\]")
@@ -34,8 +35,7 @@ class Piece(NamedTuple):
     start: int
     lines: list[str]
     origin: Origin
-    near_edit: bool
-    names: tuple[str, ...]
+    words: Sequence[int]
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,10 +58,8 @@ class Excerpt:
         for origin, run in groupby(self.origins):
             end = start + len(list(run))
             for first in range(start, end, PIECE_LINES):
-                last = min(end, first + PIECE_LINES)
-                around = self.origins[max(0, first - _NEAR_LINES) : last + _NEAR_LINES]
-                lines, near_edit = self.lines[first:last], any(written for _, written in set(around))
-                pieces.append(Piece(first, lines, origin, near_edit, names_in("\n".join(lines))))
+                lines = self.lines[first : min(end, first + PIECE_LINES)]
+                pieces.append(Piece(first, lines, origin, array("q", words_in("\n".join(lines)))))
             start = end
         return pieces
 
@@ -70,15 +68,10 @@ class Excerpt:
 class KnownFile:
     excerpts: tuple[Excerpt, ...] = ()
     touched: int = 0  # the step that last read or changed it
-    edited: bool = False
 
     @cached_property
     def size(self) -> int:
         return sum(sum(map(len, excerpt.lines)) for excerpt in self.excerpts)
-
-    @cached_property
-    def names(self) -> frozenset[str]:
-        return frozenset().union(*(piece.names for excerpt in self.excerpts for piece in excerpt.pieces))
 
     def after_read(self, output: str, whole: bool, step: int) -> Self:
         file = replace(self, excerpts=() if whole else self.excerpts, touched=step)
@@ -97,7 +90,7 @@ class KnownFile:
 
     def after_edit(self, edit: Edit, step: int) -> tuple[Self, int]:
         """Also the oldest step that showed any of the text which the edit quotes."""
-        file, origin = replace(self, touched=step, edited=True), Origin(step, True)
+        file, origin = replace(self, touched=step), Origin(step, True)
         counts = [excerpt.text.count(edit.old) if edit.old else 0 for excerpt in self.excerpts]
         if edit.old and (sum(counts) == 1 or (edit.everywhere and any(counts))):
             changed = [_replaced(excerpt, edit.old, edit.new, origin) for excerpt in self.excerpts]

@@ -23,6 +23,7 @@ from hctx_core.text import to_bytes
 ATTACHMENT_SIZE = 4500  # bytes of text that take about as many tokens as one image
 _MESSAGE_SIZE = 12
 _REMEMBERED_ENTRIES = 16_000
+_REMEMBERED_READS = 400  # a history that none of the latest reads continued has probably ended
 _SEED = int.from_bytes(os.urandom(8))
 
 # What clients leave of an old result when they clear or cut it themselves.
@@ -118,11 +119,13 @@ class HistoryReader:
     def __init__(self) -> None:
         self._recent: dict[int, Entry] = {}
         self._older: dict[int, Entry] = {}
+        self._reads = 0
 
     def read(self, scope: str, items: Sequence[Buffer], read: Callable[[int], Message]) -> History:
         """`items` are the messages as sent. Histories in different scopes never count as the same."""
-        if len(self._recent) > max(_REMEMBERED_ENTRIES, 2 * len(items)):
-            self._recent, self._older = {}, self._recent
+        self._reads += 1
+        if self._reads > _REMEMBERED_READS or len(self._recent) > max(_REMEMBERED_ENTRIES, 2 * len(items)):
+            self._recent, self._older, self._reads = {}, self._recent, 0
         root = hashlib.sha256(to_bytes(scope)).digest()[:16]
         entry, entries = Entry("system", Position(root, root), Position(root, root)), []
         running, recent = xxhash.xxh3_128(root, seed=_SEED), self._recent

@@ -1,9 +1,11 @@
 """When to fold, and where to cut.
 
 Old steps cost rent: a cache read with every request. A fold has a price: all behind it is cached anew.
-We fold when the rent paid since the last fold reaches that price.
+Together they cost least if we fold whenever one request's rent reaches a certain level. The steps that become
+foldable next are already known, so we also wait for a big one that a fold now would cache again.
 """
 
+import math
 from typing import NamedTuple
 
 from hctx_addons.fold.history import History
@@ -20,9 +22,11 @@ class Profile(NamedTuple):
 PROFILES = {"aggressive": Profile(6, 3.0), "balanced": Profile(10, 1.0), "careful": Profile(60, 0.6)}
 SHORT_HISTORY = 60_000  # bytes; a conversation under this is left alone
 SMALLEST_GAIN = 12_000  # bytes
+_SMALLEST_FREE_GAIN = 1000  # the same where the cache has expired
 SUMMARY_SHARE = 0.12  # of what it stands for, roughly
-# Shares of the price at which we fold. Above 1, since the working set tends to grow again after a fold.
-_PATIENT, _EAGER = 1.2, 0.85
+# Shares of the rent at which a fold breaks even. Above 1, since the working set grows again after a fold.
+_PATIENT, _EAGER = 1.1, 0.95
+_GROWTH_STEPS = 100
 
 
 class Caching(NamedTuple):
@@ -55,13 +59,8 @@ class Standing(NamedTuple):
     carried: int  # what a fold writes anew besides the steps that it keeps, such as the working set
 
 
-def rent_due(history: History, now: Standing, terms: Terms) -> float:
-    """What one more request pays for steps that could be folded."""
-    return (now.added + _gain(history, now.cut, history.length - terms.kept_steps, terms)) * terms.read
-
-
-def next_cut(history: History, now: Standing, rent: float, terms: Terms) -> int | None:
-    """The step before which to fold, or None. `rent` is what has been paid since the last fold."""
+def next_cut(history: History, now: Standing, terms: Terms) -> int | None:
+    """The step before which to fold, or None."""
     forced = now.size > terms.room
     cut = _fitting_cut(history, now, terms) if forced else _usual_cut(history, terms)
     if cut <= now.cut or _open_round_is_bound(history, terms):
@@ -69,15 +68,34 @@ def next_cut(history: History, now: Standing, rent: float, terms: Terms) -> int 
     gain = _gain(history, now.cut, cut, terms)
     if forced:
         return cut
-    if gain < SMALLEST_GAIN or history.total_size() < SHORT_HISTORY:
+    least = _SMALLEST_FREE_GAIN if terms.cache_is_cold else SMALLEST_GAIN
+    if gain < least or history.total_size() < SHORT_HISTORY:
         return None
     if terms.cache_is_cold or now.size > terms.cheap_room >= now.size - gain + SMALLEST_GAIN:
         return cut
-    rewritten = history.size(cut, history.length) + now.carried + history.size(now.cut, cut) * SUMMARY_SHARE
-    price = rewritten * (terms.write - terms.read)
+    return None if _pays_to_wait(history, now, cut, gain, terms) else cut
+
+
+def _pays_to_wait(history: History, now: Standing, cut: int, gain: float, terms: Terms) -> bool:
+    """Whether a fold some steps from now costs less, if the steps to come are of the usual size."""
+    recent = min(history.length, _GROWTH_STEPS)
+    growth = history.size(history.length - recent, history.length) / recent
+    premium, rent_of_byte = terms.write - terms.read, (1 - SUMMARY_SHARE) * terms.read
+    if premium <= 0 or rent_of_byte <= 0:
+        return premium > 0
+    price = ((history.length - cut) * growth + now.carried) * premium
     # A fold at the start of a turn costs the model none of the reasoning that it is in the middle of.
     eager = terms.binds_thinking and history.turn_start() == history.length
-    return cut if rent >= price * (_EAGER if eager else _PATIENT) else None
+    break_even = math.sqrt(2 * price * growth * rent_of_byte) * (_EAGER if eager else _PATIENT)
+    rent, loss = (gain + now.added) * terms.read, 0.0
+    for step in range(cut, history.length):
+        size = history.size(step, step + 1)
+        loss += rent - break_even + (growth - size) * premium
+        if loss < 0:
+            return True
+        rent += size * rent_of_byte
+    # From there on the rent rises evenly, and each request gains until it breaks even.
+    return loss < max(0.0, break_even - rent) ** 2 / (2 * growth * rent_of_byte)
 
 
 def _gain(history: History, first: int, end: int, terms: Terms) -> float:

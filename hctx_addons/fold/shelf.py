@@ -6,40 +6,29 @@ It grows a step at a time and is kept in memory, so that a request pays only for
 import threading
 from collections import OrderedDict
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
+from hctx_addons.fold.cues import Cue, cue_of, request_in, text_about_files
 from hctx_addons.fold.files import KnownFile
 from hctx_addons.fold.history import History, is_cleared
-from hctx_addons.fold.names import names_in
 from hctx_addons.fold.paths import resolved
 from hctx_addons.fold.standing import is_unchanged_notice
 from hctx_addons.fold.step import Step
 
 LOOK_BACK = 300  # steps after which an untouched file is forgotten
-CUE_STEPS = 4
+CUE_STEPS = 10
 FAR = 10  # steps; an edit that quotes older text than this would have needed the working set
-_OUTPUT_CUE = 3000  # characters
 _REMEMBERED = 24  # conversations
-
-
-class Cue(NamedTuple):
-    """What one step was about."""
-
-    words: str  # of the user and the model, and the subjects of its calls
-    named: frozenset[str]  # the names in those words
-    changed: frozenset[str]  # in the lines that its edits changed
-    printed: frozenset[str]  # in what its commands printed
 
 
 @dataclass(frozen=True)
 class Shelf:
     files: dict[str, KnownFile] = field(default_factory=dict)
     cues: tuple[Cue, ...] = ()
+    request: Cue = field(default_factory=Cue)  # the user's latest words
+    mentions: dict[str, int] = field(default_factory=dict)  # the step in which each file's name last came up
     far_edits: tuple[int, ...] = ()  # steps
     edits: tuple[tuple[int, str], ...] = ()  # each edit's step and file
-    rereads: tuple[
-        tuple[int, str], ...
-    ] = ()  # the latest reads that showed only what was known from far back
+    rereads: tuple[tuple[int, str], ...] = ()  # the latest reads of text that was known from far back
 
     def after(self, step: Step, with_cue: bool) -> "Shelf":
         number, files, far, edited = step.number, dict(self.files), False, []
@@ -60,9 +49,16 @@ class Shelf:
                 if known.shows_again(files[path], number, FAR):
                     rereads[path] = number
         oldest = number - LOOK_BACK
+        files = {path: file for path, file in files.items() if file.touched > oldest}
+        text = text_about_files(step)
         return Shelf(
-            {path: file for path, file in files.items() if file.touched > oldest},
-            (*self.cues, _cue(step))[-CUE_STEPS:] if with_cue else (),
+            files,
+            (*self.cues, cue_of(step))[-CUE_STEPS:] if with_cue else (),
+            request_in(step) or self.request,
+            {
+                path: number if path.rpartition("/")[2] in text else self.mentions.get(path, 0)
+                for path in files
+            },
             (*(at for at in self.far_edits if at > oldest), *[number] * far),
             (
                 *(edit for edit in self.edits if edit[0] > oldest),
@@ -78,18 +74,6 @@ def _key(files: dict[str, KnownFile], path: str) -> str:
         return path
     same = [known for known in files if known.endswith(f"/{path}") or path.endswith(f"/{known}")]
     return same[0] if len(same) == 1 and "/" in min(path, same[0], key=len) else path
-
-
-def _cue(step: Step) -> Cue:
-    texts = [part.text for part in (*step.assistant, *step.user)] + [each.subject for each in step.exchanges]
-    words, changed, printed = "\n".join(text[:20_000] for text in texts), set(), []
-    for exchange in step.exchanges:
-        for edit in exchange.edits:
-            changed |= set(edit.old.split("\n")) ^ set(edit.new.split("\n")) if edit.old else set()
-        printed += [] if exchange.read or exchange.edits else [exchange.output[:_OUTPUT_CUE]]
-    return Cue(
-        words, *(frozenset(names_in(text)) for text in (words, "\n".join(changed), "\n".join(printed)))
-    )
 
 
 class Shelves:

@@ -29,7 +29,7 @@ def make_step(number: int, messages: Iterable[Message]) -> Step:
     for role, parts in messages:
         for part in parts if role != "system" else ():
             if part.kind == "call":
-                step.exchanges.append(Exchange(part))
+                step.exchanges.append(Exchange(part, number))
             elif part.kind == "result":
                 exchange = _asker(step, part)
                 exchange.result, exchange.result_number = part, results
@@ -46,5 +46,5 @@ def _asker(step: Step, result: Part) -> Exchange:
         fits = call.call_id == result.call_id if call.call_id and result.call_id else call.tool == result.tool
         if fits and exchange.result is None:
             return exchange
-    step.exchanges.append(Exchange(Part("call", tool=result.tool or "tool", arguments={})))
+    step.exchanges.append(Exchange(Part("call", tool=result.tool or "tool", arguments={}), step.number))
     return step.exchanges[-1]

@@ -15,8 +15,8 @@ from hctx_addons.fold.words import Quoter
 from hctx_core.text import to_bytes
 
 EPISODE_STEPS = 40  # the most in one episode, so that opening it stays cheap
-EPISODES_SIZE = 24_000  # bytes of episodes, beside the newest, that become a chapter
-MOST_CHAPTERS = 2
+EPISODES_SIZE = 8_000  # bytes of episodes, beside the newest, that become a chapter
+MOST_CHAPTERS = 5
 WORDS_SIZE = 80_000  # bytes for the user's words, or a sixth of the room if that is less
 
 

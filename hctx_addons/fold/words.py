@@ -15,6 +15,7 @@ from hctx_core.digest.prose import PROSE
 MODEL_MARK = "> "
 _PASTE_END = 700  # characters kept at each end of a paste, which is where people write what they want
 _SENTENCE_END = re.compile(r"[.!?](?= )|[。！？]")
+_CHEER = re.compile(r"\A(?:Perfect|Great|Excellent|完美|太好了|很好)(?:! |！)(?=\S)")
 _SHORTEST_GIST = 50  # characters; fewer are a mere "Done."
 _REPEATABLE = 200  # characters from which a client's repeated notice is not quoted again
 
@@ -76,6 +77,7 @@ def one_line(text: str, limit: int) -> str:
 def gist(text: str, budget: int) -> str:
     """The first whole sentences that fit. In so little room, headings would say nothing."""
     lines = [line.strip() for line in lines_of(text[: 10 * budget]) if line.strip()]
+    lines[:1] = [_CHEER.sub("", line) for line in lines[:1]]
     kept = []
     prose = takewhile(lambda line: not line.startswith(("```", "|")), lines)
     for line in [line for line in prose if not line.startswith(("#", "---"))] or lines:

@@ -8,7 +8,7 @@ import json
 import os
 import threading
 from dataclasses import dataclass, field, fields
-from functools import lru_cache, partial
+from functools import lru_cache
 
 from hctx_addons.fold.archive import Archive
 from hctx_addons.fold.history import History, Position, same_results
@@ -35,7 +35,6 @@ class Head:
     # The provider's cache.
     time: float | None = None
     lifetime: int | None = None
-    rent: float = 0.0
     pause_rate: float = 0.0  # of requests that came after a pause of five minutes to an hour
     input_tokens: int = 0
     tokens_per_byte: float = 1 / 2.8
@@ -52,7 +51,11 @@ class Conversations:
     def __init__(self) -> None:
         self._unsaved: dict[bytes, StoredHead] = {}
         self._lock = threading.Lock()
-        self.fold = lru_cache(maxsize=32)(partial(unpack, text_at=text_at))
+        self._just_stored: dict[str, Fold] = {}
+        self.fold = lru_cache(maxsize=32)(self._unpacked)
+
+    def _unpacked(self, ref: str) -> Fold:
+        return self._just_stored.pop(ref, None) or unpack(ref, text_at)
 
     def head_of(self, history: History) -> Head | None:
         nearest = max(-1, history.length - _NEAR)
@@ -104,7 +107,10 @@ class Conversations:
             originals.store(summaries, Holder(project, session, "compression/compression-summary"))
             originals.store(packed[len(summaries) :], None)
             heads.save(stored)
-        head.fold_ref = stored.fold
+        head.fold_ref = packed[-1].ref
+        self._just_stored[head.fold_ref] = fold
+        self.fold(head.fold_ref)  # the next request need not read it back
+        self._just_stored.pop(head.fold_ref, None)
         with self._lock:
             self._unsaved.pop(position.exact, None)
 

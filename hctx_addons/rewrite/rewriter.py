@@ -139,18 +139,16 @@ class Rewriter:
         )
         new_steps = range(before.length, history.length)
         outgoing.refetched = bool(fold and new_steps and fetches_again(history, fold, self._shelves))
-        head.rent += schedule.rent_due(history, now, agreed) if new_steps else 0
         waiting = history.length < head.unfolded_until or not (new_steps or agreed.cache_is_cold)
         on_hold = agreed.paused or (waiting and now.size <= agreed.room)
-        cut, archive = None if on_hold else schedule.next_cut(history, now, head.rent, agreed), Archive()
+        cut, archive = None if on_hold else schedule.next_cut(history, now, agreed), Archive()
         if cut:
             made = fold_at(history, fold, cut, agreed, tool, archive, self._shelves)
         elif not fold or (made := with_additions(history, fold, new_steps, agreed, self._shelves)) is fold:
             return fold
-        paid = replace(head, rent=0.0 if cut else head.rent)
         position = history.position(history.length)
-        self.conversations.commit(position, paid, made, archive, request.project, request.caller.session)
-        head.fold_ref, head.rent, outgoing.new_fold = paid.fold_ref, paid.rent, bool(cut)
+        self.conversations.commit(position, head, made, archive, request.project, request.caller.session)
+        outgoing.new_fold = bool(cut)
         return made
 
 

@@ -92,6 +92,17 @@ def test_a_full_set_of_cache_marks_makes_room_for_ours():
     marked = [piece.text for piece in exchange.prompt.pieces if piece.cache_seconds]
     assert (exchange.refusal, len(marked)) == (None, 4)
     assert marked[2].endswith("</episode>")
+    assert "cache_control" in body["tools"][-1]
+
+
+def test_a_new_chapter_leaves_the_cache_of_those_before_it():
+    bench, chapters = Bench("anthropic-bound"), []
+    while len(chapters) < 2:
+        exchange = bench.run_until_fold()
+        chapters = [summary for summary in bench.sent[-1].fold.summaries if summary.is_chapter]
+    pieces = exchange.prompt.pieces
+    first = next(at for at, piece in enumerate(pieces) if piece.text.endswith(chapters[0].text))
+    assert exchange.usage.read == sum(piece.tokens for piece in pieces[: first + 1])
 
 
 @pytest.mark.parametrize("variant", ["anthropic", "responses", "gemini"])
@@ -290,3 +301,14 @@ def test_a_summary_keeps_folders_whole_and_says_how_a_command_stands():
         in view
     )
     assert "| 1: <tool_use_error>String to replace not found." in view
+
+
+def test_a_command_that_is_run_again_keeps_its_failure_and_only_its_last_output():
+    bench, tests = Bench(), Call("Bash", {"command": "make check"})
+    passes = "".join(f"case {n} ok\n" for n in range(60))
+    did(bench, tests, f"{passes}FAILED refund: off by one\n")
+    did(bench, tests, f"{passes}60 passed in 1.1s\n")
+    did(bench, tests, f"{passes}60 passed in 2.2s\n")
+    episode = bench.run_until_fold().text.partition("</episode>")[0]
+    assert episode.count("- Bash make check") == 3
+    assert [text in episode for text in ("FAILED refund", "1.1s", "2.2s")] == [True, False, True]
