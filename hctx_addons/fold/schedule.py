@@ -24,9 +24,10 @@ SHORT_HISTORY = 60_000  # bytes; a conversation under this is left alone
 SMALLEST_GAIN = 12_000  # bytes
 _SMALLEST_FREE_GAIN = 1000  # the same where the cache has expired
 SUMMARY_SHARE = 0.12  # of what it stands for, roughly
-# Shares of the rent at which a fold breaks even. Above 1, since the working set grows again after a fold.
-_PATIENT, _EAGER = 1.1, 0.95
+# Shares of the rent at which a fold breaks even. Above 1, since the working set grows again afterwards.
+_PATIENT, _EAGER = 1.05, 0.95
 _GROWTH_STEPS = 100
+_HOPE = 1.5  # the weight of the chance that the next fold is free; its rate is measured from zero up
 
 
 class Caching(NamedTuple):
@@ -44,6 +45,7 @@ class Terms(NamedTuple):
     cache_is_cold: bool
     room: int  # the history must stay below this, or the client compacts
     cheap_room: int  # and should stay below this, where a dearer price tier starts
+    expiry_rate: float = 0.0  # of requests that find the cache expired, and so fold for free
     thinks_manually: bool = False
     binds_thinking: bool = False
     paused: bool = False
@@ -87,6 +89,7 @@ def _pays_to_wait(history: History, now: Standing, cut: int, gain: float, terms:
     # A fold at the start of a turn costs the model none of the reasoning that it is in the middle of.
     eager = terms.binds_thinking and history.turn_start() == history.length
     break_even = math.sqrt(2 * price * growth * rent_of_byte) * (_EAGER if eager else _PATIENT)
+    break_even += price * terms.expiry_rate * _HOPE
     rent, loss = (gain + now.added) * terms.read, 0.0
     for step in range(cut, history.length):
         size = history.size(step, step + 1)

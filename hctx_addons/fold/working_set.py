@@ -17,10 +17,10 @@ from hctx_core.digest.excerpt import fence
 
 _MARK = "|"
 
-_CARRY, _ADD = 0.8, 2.4  # the least chance at which text is carried or added, at a dearness of 1
+_CARRY, _ADD = 0.645, 1.61  # the least chance at which text is carried or added, at a dearness of 1
 _CARRIED_MOST, _ADDED_MOST, _ALL_MOST = 40_000, 20_000, 60_000  # characters
 _ADDED_LEAST = 400
-_TIGHT = 300_000  # bytes of room at which text is twice as dear as in an endless window
+_TIGHT = 500_000  # bytes of room at which text is twice as dear as in an endless window
 _AS_LAST_SHOWN = "as last shown here, with your edits applied; the disk may differ"
 
 
@@ -47,8 +47,8 @@ def added(shelf: Shelf, fold: Fold, length: int, terms: Terms) -> str:
 
 
 def _dearness(terms: Terms) -> float:
-    """The price of cache reads does not count: a miss costs one more read of everything."""
-    return terms.write * (1 + _TIGHT / terms.room) * terms.thrift
+    """Each fold writes the text anew. Cache reads do not count, since a miss costs one of everything."""
+    return float(terms.write**1.5 * (1 + _TIGHT / terms.room) * terms.thrift)
 
 
 def _best(found: Iterable[Candidate], budget: int, in_view: frozenset[str]) -> list[Candidate]:

@@ -53,6 +53,7 @@ def terms_for(outgoing: Outgoing, head: Head, config: Config) -> Terms:
         cache_is_cold=_is_cold(request, head) or _is_mostly_new(outgoing, head),
         room=max(1, room(usable)),
         cheap_room=room((tariff.tier_start or window) * 0.95),
+        expiry_rate=head.pause_rate if lifetime == FIVE_MINUTES else 0.0,
         thinks_manually=request.wire.thinks_manually(request.body),
         binds_thinking=models.binds_thinking(request.model) or head.thinking_from > 0,
         paused=config["compression.paused"],

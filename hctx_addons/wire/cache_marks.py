@@ -42,7 +42,7 @@ def place(
     ours = [messages[at]["content"][summaries.chapters + summaries.episodes - 1]]
     # Least missed are the marks that move with the conversation, then those that ours follow.
     # One of those stays, the one whose cache is shared most widely.
-    spare = behind[:-1] + sorted(before[::-1], key=lambda block: "scope" in block[_KEY])[:-1]
+    spare = behind[:-1] + sorted(before, key=lambda block: "scope" not in block[_KEY])[:0:-1]
     lasting = messages[at]["content"][: summaries.chapters] or messages.get(at - 1, {}).get("content")
     if isinstance(lasting, list) and lasting and lasting[-1].get("text") and _KEY not in lasting[-1]:
         ours.append(lasting[-1])

@@ -14,6 +14,7 @@ import threading
 import time
 from contextlib import ExitStack, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import groupby
 from pathlib import Path
 from statistics import median, quantiles
 
@@ -25,7 +26,7 @@ from proxies import BIN, enter_namespace, start, start_hctx, start_headroom
 
 HOST, PLAIN = "api.anthropic.com", 8000
 SIZES = {"100 KB": 100_000, "1 MB": 1_000_000, "4 MB": 4_000_000}
-REQUESTS = 40
+REQUESTS, STRETCH = 40, 500
 HEADERS = {"content-type": "application/json", "x-api-key": "made-up", "anthropic-version": "2023-06-01"}
 
 
@@ -109,16 +110,20 @@ def waits(routes):
 
 
 def long_conversation(route, steps):
+    """Past the first stretch only every tenth request is sent, since each holds many megabytes."""
     talk, folding, sizes = Conversation("long"), [], []
-    for _ in range(steps):
-        talk.step()
+    while talk.steps < steps:
+        for _ in range(1 if talk.steps < STRETCH else 10):
+            talk.step()
         taken = route.send(talk.body())
-        if sizes and Provider.received < sizes[-1]:
-            folding.append((talk.steps, taken))
-        sizes.append(Provider.received)
-    early = [taken for step, taken in folding if step <= 500]
-    print(f"A request that folds, in the first 500 steps: p95 {quantiles(early, n=20)[-1]:.0f} ms")
-    print(f"Largest request: {max(sizes[:500]) // 1000} KB in 500 steps, {max(sizes) // 1000} KB in {steps}")
+        if sizes and Provider.received < sizes[-1][1] and talk.steps <= STRETCH:
+            folding.append(taken)
+        sizes.append((talk.steps, Provider.received))
+    p95 = quantiles(folding, n=20, method="inclusive")[-1]
+    print(f"A request that folds, of {len(folding)} in {STRETCH} steps: p95 {p95:.0f} ms")
+    stretches = groupby(sizes, lambda sent: (sent[0] - 1) // STRETCH)
+    largest = [max(size for _, size in sent) // 1000 for _, sent in stretches]
+    print(f"Largest request in each {STRETCH} steps, KB:", *largest)
 
 
 def memory(routes, processes):
@@ -138,7 +143,7 @@ def main():
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--headroom", help="the peer's `headroom` program")
-    parser.add_argument("--steps", type=int, default=1000, help="of the long conversation, over 500")
+    parser.add_argument("--steps", type=int, default=10_000, help="of the long conversation")
     options = parser.parse_args()
     enter_namespace()
     with ExitStack() as stack:
