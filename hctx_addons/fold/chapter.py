@@ -15,19 +15,25 @@ from hctx_core.text import to_bytes
 
 OUTCOME, OUTCOMES = 160, 2400  # characters for one of the model's conclusions, and for them all
 ACCOUNTS = 12_000  # characters for the summaries that the model wrote; older ones are cut short
-FILES, NAMES = 60, 9000
+FILES = 60
 NAMED_STEPS = 400  # names come from the newest steps only
 
 
 def chapter_text(
-    ref: str, steps: list[Step], root: str, quoter: Quoter, seen: set[str], words_budget: int
+    ref: str,
+    steps: list[Step],
+    root: str,
+    quoter: Quoter,
+    seen: set[str],
+    words_budget: int,
+    names_budget: int,
 ) -> str:
     """The user's words may take `words_budget` bytes. Past that, the oldest stay behind the reference."""
     lines = _words(
         ref, steps, root, quoter, _outcomes(steps, root, quoter), _oldest_within(steps, quoter, words_budget)
     )
     seen = seen | set(names.names_in("\n".join(lines)))
-    return tagged("chapter", ref, steps, root, lines + _files(steps, root, seen, NAMES))
+    return tagged("chapter", ref, steps, root, lines + _files(steps, root, seen, names_budget))
 
 
 def accounted_text(ref: str, steps: list[Step], root: str, quoter: Quoter, account: Account) -> str:

@@ -17,6 +17,7 @@ from hctx_core.text import to_bytes
 EPISODE_STEPS = 40  # the most in one episode, so that opening it stays cheap
 EPISODES_SIZE = 8_000  # bytes of episodes, beside the newest, that become a chapter
 MOST_CHAPTERS = 5
+NAMES_SIZE = 9000  # characters for the names in one chapter
 WORDS_SIZE = 80_000  # bytes for the user's words, or a sixth of the room if that is less
 
 
@@ -25,6 +26,8 @@ class SummaryWriter:
         self.history, self.cut, self.root, self.archive = history, cut, root, archive
         self.words_size = min(WORDS_SIZE, terms.room // 6)
         self.episodes_size = min(EPISODES_SIZE, terms.room // 10)
+        self.names_size = min(NAMES_SIZE, terms.room // 30)
+        self.later_chapters_size = terms.room // 10
         texts = [part.text for message in history.opening() for part in message.parts]
         for step in history.steps(cut, history.length):
             texts += [text for exchange in step.exchanges for text in (exchange.subject, exchange.output)]
@@ -40,7 +43,7 @@ class SummaryWriter:
             if len(old) > 1 and _size(old) > self.episodes_size:
                 summaries[chapters:] = [self._chapter(summaries[:chapters], old), *newest]
         chapters = sum(summary.is_chapter for summary in summaries)
-        if chapters > MOST_CHAPTERS:
+        if chapters > MOST_CHAPTERS or _size(summaries[1:chapters]) > self.later_chapters_size:
             summaries[:chapters] = [self._chapter([], summaries[:chapters])]
         return summaries
 
@@ -73,7 +76,8 @@ class SummaryWriter:
     def _chapter(self, earlier: list[Summary], parts: list[Summary]) -> Summary:
         first, end, (quoter, seen) = parts[0].first, parts[-1].end, self._context(earlier)
         ref = self.archive.chapter(parts)
-        text = chapter_text(ref, self.history.steps(first, end), self.root, quoter, seen, self.words_size)
+        steps = self.history.steps(first, end)
+        text = chapter_text(ref, steps, self.root, quoter, seen, self.words_size, self.names_size)
         return Summary(
             ref, text, first, end, True, " ".join(filter(None, (part.result_marks for part in parts)))
         )

@@ -240,6 +240,16 @@ def test_a_small_window_is_never_outgrown_and_the_oldest_words_go_behind_a_refer
     assert all(text in known for text in said)
 
 
+def test_names_do_not_crowd_a_small_window():
+    bench = Bench("chat", config={"models": {"kimi-k2.5": {"window": 32_000}}})
+    bench.provider.window = 26_000
+    for file in range(120):
+        code = "".join(f"def handle_case_{file}_{n}():\n    pass\n" for n in range(150))
+        did(bench, Call("Read", {"file_path": f"{ROOT}/cases_{file}.py"}), code)
+    assert bench.provider.refusals == []
+    assert max(each.fold.size for each in bench.sent if each.fold) < 25_000
+
+
 def test_a_fold_is_free_once_the_cache_has_expired():
     warm, cold = Bench(cache_lifetime="5m"), Bench(cache_lifetime="5m")
     warm.run_until_fold()
