@@ -19,7 +19,7 @@ class Profile(NamedTuple):
     thrift: float  # how much likelier to be quoted a file's text must be to stay in view
 
 
-PROFILES = {"aggressive": Profile(6, 3.0), "balanced": Profile(10, 1.0), "careful": Profile(60, 0.6)}
+PROFILES = {"aggressive": Profile(7, 4.0), "balanced": Profile(10, 1.0), "careful": Profile(60, 0.6)}
 SHORT_HISTORY = 60_000  # bytes; a conversation under this is left alone
 SMALLEST_GAIN = 12_000  # bytes
 _SMALLEST_FREE_GAIN = 1000  # the same where the cache has expired

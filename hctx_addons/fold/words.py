@@ -88,6 +88,8 @@ def gist(text: str, budget: int) -> str:
             kept.append(clip(line, max(budget, _SHORTEST_GIST)))
         if (budget := budget - len(line)) <= 0:
             break
+    while len(kept) > 1 and kept != lines and kept[-1].rstrip("*").endswith((":", "：")):
+        kept.pop()  # it announces what is left out
     quoted = "\n".join(MODEL_MARK + line for line in kept)
     return quoted if kept == lines or quoted.endswith("…") else f"{quoted} …"
 

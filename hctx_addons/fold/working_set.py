@@ -17,7 +17,7 @@ from hctx_core.digest.excerpt import fence
 
 _MARK = "|"
 
-_CARRY, _ADD = 0.645, 1.61  # the least chance at which text is carried or added, at a dearness of 1
+_CARRY, _ADD = 0.682, 1.7  # the least chance at which text is carried or added, at a dearness of 1
 _CARRIED_MOST, _ADDED_MOST, _ALL_MOST = 40_000, 20_000, 60_000  # characters
 _ADDED_LEAST = 400
 _TIGHT = 500_000  # bytes of room at which text is twice as dear as in an endless window
@@ -48,7 +48,8 @@ def added(shelf: Shelf, fold: Fold, length: int, terms: Terms) -> str:
 
 def _dearness(terms: Terms) -> float:
     """Each fold writes the text anew. Cache reads do not count, since a miss costs one of everything."""
-    return float(terms.write**1.5 * (1 + _TIGHT / terms.room) * terms.thrift)
+    room = max(1, min(terms.room, terms.cheap_room))
+    return float(terms.write**1.25 * (1 + _TIGHT / room) * terms.thrift)
 
 
 def _best(found: Iterable[Candidate], budget: int, in_view: frozenset[str]) -> list[Candidate]:

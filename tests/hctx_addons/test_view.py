@@ -210,7 +210,7 @@ def test_what_the_users_rules_name_is_never_folded(rules):
     assert text in [piece.text for piece in bench.run_until_fold().prompt.of_kind("result")]
 
 
-@pytest.mark.parametrize(("profile", "kept"), [("aggressive", 6), ("balanced", 10), ("careful", 60)])
+@pytest.mark.parametrize(("profile", "kept"), [("aggressive", 7), ("balanced", 10), ("careful", 60)])
 def test_each_profile_keeps_its_newest_steps_and_leaves_a_short_conversation_alone(profile, kept):
     bench = Bench("chat", config={"profile": profile, "models": {"kimi-k2.5": {"window": 1_000_000}}})
     for _ in range(7):
