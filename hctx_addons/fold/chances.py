@@ -35,10 +35,9 @@ class Weights(NamedTuple):
     last_quoted: float
 
 
-SOON = Weights(
-    7, 0.7, -0.55, -0.35, 0.95, 0.45, -0.55, -0.7, 0.55, -0.65, 0.6, 0.3, 0.45, 0.4
-)  # in two steps
-LATER = Weights(6.4, 0.55, -0.3, -0.15, 0.25, 0, -0.5, -0.75, 0, -0.3, 0.5, 0.35, 0.35, 0.3)  # in sixteen
+# For the next two steps, and for the next sixteen.
+SOON = Weights(7, 0.7, -0.55, -0.35, 0.95, 0.45, -0.55, -0.7, 0.55, -0.65, 0.6, 0.3, 0.45, 0.4)
+LATER = Weights(6.4, 0.55, -0.3, -0.15, 0.25, 0, -0.5, -0.75, 0, -0.3, 0.5, 0.35, 0.35, 0.3)
 
 
 class Candidate(NamedTuple):
