@@ -105,7 +105,9 @@ class ModelRequest:
         is_agent = self.tools.functions or wanted == "always" or (client and client.agent_without_tools)
         is_retry = any(map(self.body.get, rounds.single_use))
         prefilled = self.purpose == "turn" and not is_retry and _ends_in_prefill(history)
-        return bool(is_agent) and not prefilled and rounds.leaves_choice(self.body)
+        # A client that goes on by id would meet our calls unanswered. Its second request tells.
+        may_chain = rounds.is_stored(self.body) and not history.length
+        return bool(is_agent) and not (prefilled or may_chain) and rounds.leaves_choice(self.body)
 
     def _stated_project(self) -> str:
         """From the client's own preamble only: a tool's output could name any folder."""

@@ -16,7 +16,7 @@ from tests.hctx_addons.wired import wired
 
 GO = {"role": "user", "content": "Go."}
 CHAT = {"model": "m", "stream": True, "messages": [GO], "tools": [{"function": {"name": "Bash"}}]}
-RESPONSES = {"model": "m", "input": [GO], "tools": [{"type": "function", "name": "Bash"}]}
+RESPONSES = {"model": "m", "store": False, "input": [GO], "tools": [{"type": "function", "name": "Bash"}]}
 GEMINI = {
     "contents": [{"parts": [{"text": "Go."}]}],
     "tools": [{"function_declarations": [{"name": "Bash"}]}],
@@ -131,7 +131,8 @@ def test_a_stored_response_has_the_id_that_can_be_continued(proxy, store, name):
         response("first", **STATUS_CALL),
         response("second", type="message", role="assistant", content=[]),
     )
-    relayed, _ = asked(proxy, "/responses", RESPONSES | {"store": store}, *replies)
+    history = [GO, {"role": "assistant", "content": "Where?"}, GO]
+    relayed, _ = asked(proxy, "/responses", RESPONSES | {"store": store, "input": history}, *replies)
     assert json.loads(relayed)["id"] == name
 
 

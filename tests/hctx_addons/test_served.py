@@ -254,6 +254,15 @@ def test_a_turn_that_the_provider_broke_off_keeps_our_tools_and_a_prefill_gets_n
     assert bool(bench.prepare(body=body).content) is served
 
 
+def test_a_stored_reply_gets_our_tools_only_once_the_client_has_sent_a_history():
+    bench = Bench("responses", tools=OWN_TOOLS)
+    bench.client.say("Go.")
+    assert bench.prepare(body=bench.client.body() | {"store": True}).content is None
+    bench.send()
+    bench.agent.go_on(bench.client)
+    assert bench.prepare(body=bench.client.body() | {"store": True}).form.served
+
+
 def test_config_can_name_a_client_without_tools_as_an_agent():
     bench = Bench("chat", tools=[], config={"clients": {"scribe": {"serveTools": "always"}}})
     bench.client.say("Go.")

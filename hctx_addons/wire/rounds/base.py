@@ -38,6 +38,11 @@ class Rounds(ABC):
     # The request.
 
     @staticmethod
+    def is_stored(body: Body) -> bool:
+        """Whether the provider keeps the reply, so that the client may go on from it by its id."""
+        return False
+
+    @staticmethod
     @abstractmethod
     def leaves_choice(body: Body) -> bool:
         """Whether the model may pick any tool or none, and gives one answer in no fixed schema."""

@@ -22,11 +22,15 @@ class ResponsesRounds(Rounds):
 
     def __init__(self, body: Body, ours: frozenset[str]) -> None:
         super().__init__(body, ours)
-        self._stored = body.get("store") is not False
+        self._stored = self.is_stored(body)
         self._response: Json | None = None
         self._items: list[Json] = []
         self._shown: dict[int, int | None] = {}  # this round's output indexes, as the client knows them
         self._shown_count = self._sequence = 0
+
+    @staticmethod
+    def is_stored(body: Body) -> bool:
+        return body.get("store") is not False
 
     @staticmethod
     def leaves_choice(body: Body) -> bool:
