@@ -88,7 +88,7 @@ def _pulls(shelf: Shelf, cut: int, weights: Weights) -> dict[int, float]:
     quoted = [cue.quoted for cue in shelf.cues if cue.quoted]
     cues = (
         (shelf.request.named.union(*(cue.named for cue in shelf.cues[-_LATELY:])), weights.named),
-        (shelf.request.said, weights.asked),
+        (shelf.request.words, weights.asked),
         (frozenset().union(*quoted), weights.quoted),
         (frozenset().union(*quoted[-1:]), weights.last_quoted),
     )

@@ -11,9 +11,15 @@ _LONGEST = 4000  # characters of one text
 
 
 class Cue(NamedTuple):
-    said: frozenset[int] = frozenset()  # by the user, by the model and in its commands
-    named: frozenset[int] = frozenset()  # the rare names among those
-    quoted: frozenset[int] = frozenset()  # by its edits
+    named: frozenset[int]  # the rare names in what was said, and in its commands
+    quoted: frozenset[int]  # the words that its edits quoted
+
+
+class Request(NamedTuple):
+    """What the user typed."""
+
+    words: frozenset[int] = frozenset()
+    named: frozenset[int] = frozenset()
 
 
 def words_in(text: str) -> frozenset[int]:
@@ -23,12 +29,12 @@ def words_in(text: str) -> frozenset[int]:
 
 def cue_of(step: Step) -> Cue:
     old = (edit.old[:_LONGEST] for exchange in step.exchanges for edit in exchange.edits if edit.old)
-    return _cue(_spoken(step), "\n".join(old))
+    return Cue(_names_in(_spoken(step)), words_in("\n".join(old)))
 
 
-def request_in(step: Step) -> Cue | None:
+def request_in(step: Step) -> Request | None:
     typed = "\n".join(part.text[: _LONGEST // 2] for part in step.user)
-    return _cue(typed, "") if typed else None
+    return Request(words_in(typed), _names_in(typed)) if typed else None
 
 
 def text_about_files(step: Step) -> str:
@@ -43,5 +49,5 @@ def _spoken(step: Step) -> str:
     return "\n".join(text[:_LONGEST] for text in texts)
 
 
-def _cue(spoken: str, quoted: str) -> Cue:
-    return Cue(words_in(spoken), frozenset(map(hash, names_in(spoken))), words_in(quoted))
+def _names_in(text: str) -> frozenset[int]:
+    return frozenset(map(hash, names_in(text)))

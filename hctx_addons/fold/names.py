@@ -120,9 +120,10 @@ def outlines(exchanges: list[Exchange], in_view: set[str], budget: int) -> dict[
     chosen = set()
     listed: Counter[int] = Counter()
     for name in sorted(mentions, key=worth, reverse=True):
-        listed[source := id(first_seen[name])] += name not in defined
-        if listed[source] > _MOST_MENTIONS and name not in defined:
-            continue
+        if name not in defined:
+            listed[source := id(first_seen[name])] += 1
+            if listed[source] > _MOST_MENTIONS:
+                continue
         if (budget := budget - len(name) - 1) < 0:
             break
         chosen.add(name)

@@ -7,7 +7,7 @@ import threading
 from collections import OrderedDict
 from dataclasses import dataclass, field
 
-from hctx_addons.fold.cues import Cue, cue_of, request_in, text_about_files
+from hctx_addons.fold.cues import Cue, Request, cue_of, request_in, text_about_files
 from hctx_addons.fold.files import KnownFile
 from hctx_addons.fold.history import History, is_cleared
 from hctx_addons.fold.paths import resolved
@@ -24,7 +24,7 @@ _REMEMBERED = 24  # conversations
 class Shelf:
     files: dict[str, KnownFile] = field(default_factory=dict)
     cues: tuple[Cue, ...] = ()
-    request: Cue = field(default_factory=Cue)  # the user's latest words
+    request: Request = field(default_factory=Request)  # the user's latest words
     mentions: dict[str, int] = field(default_factory=dict)  # the step in which each file's name last came up
     far_edits: tuple[int, ...] = ()  # steps
     edits: tuple[tuple[int, str], ...] = ()  # each edit's step and file

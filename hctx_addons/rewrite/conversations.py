@@ -8,7 +8,6 @@ import json
 import os
 import threading
 from dataclasses import dataclass, field, fields
-from functools import lru_cache
 
 from hctx_addons.fold.archive import Archive
 from hctx_addons.fold.history import History, Position, same_results
@@ -22,6 +21,7 @@ from hctx_core.text import from_bytes
 
 _NEAR = 3  # steps back within which nearly every request finds its head
 _MOST_UNSAVED = 10_000
+_REMEMBERED_FOLDS = 32
 
 
 @dataclass
@@ -51,11 +51,19 @@ class Conversations:
     def __init__(self) -> None:
         self._unsaved: dict[bytes, StoredHead] = {}
         self._lock = threading.Lock()
-        self._just_stored: dict[str, Fold] = {}
-        self.fold = lru_cache(maxsize=32)(self._unpacked)
+        self._folds: dict[str, Fold] = {}  # the least recently used first
 
-    def _unpacked(self, ref: str) -> Fold:
-        return self._just_stored.pop(ref, None) or unpack(ref, text_at)
+    def fold(self, ref: str) -> Fold:
+        fold = self._folds.get(ref) or unpack(ref, text_at)
+        self._remember(ref, fold)
+        return fold
+
+    def _remember(self, ref: str, fold: Fold) -> None:
+        with self._lock:
+            self._folds.pop(ref, None)
+            self._folds[ref] = fold
+            if len(self._folds) > _REMEMBERED_FOLDS:
+                del self._folds[next(iter(self._folds))]
 
     def head_of(self, history: History) -> Head | None:
         nearest = max(-1, history.length - _NEAR)
@@ -108,9 +116,7 @@ class Conversations:
             originals.store(packed[len(summaries) :], None)
             heads.save(stored)
         head.fold_ref = packed[-1].ref
-        self._just_stored[head.fold_ref] = fold
-        self.fold(head.fold_ref)  # the next request need not read it back
-        self._just_stored.pop(head.fold_ref, None)
+        self._remember(head.fold_ref, fold)  # the next request need not read it back
         with self._lock:
             self._unsaved.pop(position.exact, None)
 

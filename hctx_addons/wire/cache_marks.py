@@ -27,10 +27,9 @@ def place(
     """One mark ends the summaries. Another ends what the next chapter leaves as it is."""
     at = summaries.item
     heads = {key: load(fields[key]) for key in ("tools", "system") if _mentions_marks(fields.get(key, b""))}
+    to_mark = (at,) if summaries.chapters else (at - 1, at)
     messages = {
-        index: load(item)
-        for index, item in enumerate(items)
-        if index in (at - 1, at) or _mentions_marks(item)
+        index: load(item) for index, item in enumerate(items) if index in to_mark or _mentions_marks(item)
     }
     request: Json = {_KEY: load(fields[_KEY])} if _KEY in fields else {}
 

@@ -22,7 +22,7 @@ from hctx_cli.offline.transcripts.recording import Compaction, Recording, Turn
 from hctx_core import HctxError
 from hctx_core.config import Config
 from hctx_core.index.activity import Point
-from hctx_core.index.database import database
+from hctx_core.index.database import close_index
 from hctx_core.models import is_claude
 from hctx_core.prices import Tariff, tariff_of
 from hctx_core.text import to_bytes
@@ -188,5 +188,4 @@ def _scratch_home() -> Iterator[None]:
             yield
         finally:
             os.environ["HYPERCONTEXT_HOME"] = real
-            if not database.is_closed():
-                database.close()
+            close_index()
