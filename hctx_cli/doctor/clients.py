@@ -62,14 +62,16 @@ def client_files(client: Client, config: Config) -> Iterator[Finding]:
 
 def _faults(client: Client, feature: Feature, journal: Journal, config: Config) -> Iterator[Finding]:
     fix = f"hctx setup {client.id} {_OPTIONS.get(feature, '--apply')}"
-    wanted = [change for _, change in wanted_changes(client, feature, config)]
-    for path, entry in journal.entries(client.id):
-        if entry.feature != feature:
-            continue
+    wanted = list(wanted_changes(client, feature, config))
+    applied = [(path, entry) for path, entry in journal.entries(client.id) if entry.feature == feature]
+    for path, entry in applied:
         if not entry.change.holds(opened(path)):
             yield warning(f"{path} has lost our {feature}, or part of it", fix)
-        elif entry.change not in wanted:
+        elif entry.change not in [change for _, change in wanted]:
             yield _outdated(path, entry, fix)
+    if feature == "shim":
+        for path in sorted(dict(wanted).keys() - dict(applied).keys()):
+            yield warning(f"a shell that starts from {path} has no shim", fix)
     if feature == "plugin" and client.setup.plugin and not plugins.is_current(client, client.setup.plugin):
         yield problem("the plugin is from another version or installation", fix)
 

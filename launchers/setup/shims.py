@@ -5,6 +5,7 @@ itself, its updater is not misled, and a function of the user's own with that na
 """
 
 import os
+import re
 import shutil
 import sys
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ from urllib.parse import unquote
 
 from hctx_core import SERVER_NAME, HctxError, home
 from hctx_core.clients import Client
+from hctx_core.editing.document import content_of
 from launchers.setup.autorun import macros_file
 from launchers.setup.changes import Block
 from launchers.setup.programs import run
@@ -23,6 +25,7 @@ from launchers.setup.texts import rendered
 # Escaped, since the console's code page may lack the letters of the user's name.
 _ASK_POWERSHELL = "[Uri]::EscapeDataString($PROFILE.CurrentUserAllHosts); [string](Get-ExecutionPolicy)"
 _RUNS_NO_PROFILE = ("Restricted", "AllSigned")
+_LOADS_BASHRC = re.compile(rb"(?m)^[^#\n]*(?<![^\s;&])(?:source|\.)\s[^#\n]*/\.bashrc(?![\w.-])")
 
 
 def has_shim(client: Client) -> bool:
@@ -41,12 +44,15 @@ def shims(client: Client) -> Iterator[tuple[Path, Block]]:
 
 
 def _start_up_files() -> Iterator[tuple[Path, str]]:
-    """Of the login shell, and of each other that shows signs of use. Each comes with its language."""
+    """The files of the user's shell and of any other that seems to be in use, each with its language."""
     login = Path(os.environ.get("SHELL", "")).stem
+    bashrc = Path.home() / ".bashrc"
     zshrc = Path(os.environ.get("ZDOTDIR") or Path.home(), ".zshrc")
     fish = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "fish")
-    if login == "bash" or _bashrc().exists():
-        yield _bashrc(), "sh"
+    if login == "bash" or bashrc.exists() or (Path.home() / ".bash_profile").exists():
+        yield bashrc, "sh"
+        if _needs_own_shim(login_file := _bash_login_file()):
+            yield login_file, "profile"
     if login == "zsh" or zshrc.exists():
         yield zshrc, "sh"
     if login == "fish" or fish.exists():
@@ -59,16 +65,25 @@ def _start_up_files() -> Iterator[tuple[Path, str]]:
         yield macros_file(), "bat"
 
 
-def _bashrc() -> Path:
-    """On macOS each terminal is a login shell, which reads only the first of these that exists."""
-    names = (".bash_profile", ".bash_login", ".profile") if sys.platform == "darwin" else (".bashrc",)
-    files = [Path.home() / name for name in names]
-    return next((file for file in files if file.exists()), files[0])
+def _bash_login_file() -> Path:
+    """A login shell (ssh, tmux, terminals on macOS) reads the first of these that exists, not .bashrc."""
+    files = [Path.home() / name for name in (".bash_profile", ".bash_login", ".profile")]
+    # A new .bash_profile would hide a .profile that is made later.
+    return next((file for file in files if file.exists()), files[-1])
+
+
+def _needs_own_shim(login_file: Path) -> bool:
+    """Most login files load .bashrc. One that already has a shim keeps it, so that setup can update it."""
+    text = content_of(login_file) or b""
+    return f"# {SERVER_NAME}, ".encode() in text or not _LOADS_BASHRC.search(text)
 
 
 @cache
 def _powershell_profile(program: str, _user: Path) -> Path | None:
-    """Only it knows where Documents is. None if it would refuse the file, with an error at each start."""
+    """Asks PowerShell, since the Documents folder may have been moved.
+
+    None if the execution policy forbids profiles: writing one would then cause an error at each start.
+    """
     with suppress(HctxError, ValueError):
         path, policy = run([program, "-NoProfile", "-NonInteractive", "-Command", _ASK_POWERSHELL]).split()
         return None if policy in _RUNS_NO_PROFILE else Path(unquote(path))

@@ -10,6 +10,9 @@ from pathlib import Path
 import pytest
 
 import hctx_core
+from hctx_cli.doctor.clients import client_files
+from hctx_core.clients import find_client
+from hctx_core.config import load_config
 from launchers.setup import autorun
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the stand-in client is a script")
@@ -68,6 +71,49 @@ def test_the_client_starts_with_a_faulty_config_and_without_our_home(machine, ho
     assert typed_in("bash")[:2] == [False, "a $b & 中文"]
     shutil.rmtree(home)
     assert typed_in("bash")[:2] == [False, "a $b & 中文"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "is_changed"),
+    [
+        (".profile", None, True),
+        (".profile", "# . ~/.bashrc\n. ~/.bashrc.local\n", True),
+        (".bash_profile", "export A=1\n", True),
+        (".profile", '[ -n "$BASH_VERSION" ] && . "$HOME/.bashrc"\n', False),
+    ],
+)
+def test_a_bash_login_shell_has_the_shim_but_scripts_do_not(machine, name, content, is_changed):
+    machine.install("claude", TELLS)
+    machine.write(".bashrc", "case $- in *i*) ;; *) return ;; esac\n")
+    machine.write(".bashrc.local", "")
+    if content:
+        machine.write(name, content)
+    before = machine.users_files()
+    assert (name in machine.hctx("setup", "claude-code", "--shim")) == is_changed
+    # As a login shell would, but without this machine's /etc/profile, which resets PATH.
+    line = f". ~/{name}; claude go"
+    assert told(SHELLS["bash"], "--rcfile", os.devnull, "-i", "-c", line)[0] is True
+    assert told(SHELLS["bash"], "-c", line)[0] is False
+    assert told("/bin/sh", "-c", line)[0] is False
+    machine.hctx("setup", "claude-code", "--undo")
+    assert machine.users_files() == before
+
+
+def test_doctor_sees_that_a_login_shell_no_longer_gets_the_shim(machine):
+    machine.write(".bashrc", "")
+    machine.write(".profile", ". ~/.bashrc\n")
+    machine.hctx("setup", "claude-code", "--shim")
+
+    def findings():
+        return [each.detail for each in client_files(find_client("claude-code"), load_config())]
+
+    assert findings() == ["shim"]
+    hiding = machine.write(".bash_profile", "export A=1\n")
+    assert findings() == [f"a shell that starts from {hiding} has no shim"]
+    machine.hctx("setup", "claude-code", "--shim")
+    assert findings() == ["shim"]
+    hiding.write_text(f". ~/.bashrc\n{hiding.read_text()}")
+    assert findings() == ["shim"]
 
 
 def test_a_function_of_the_users_own_stands(machine):
