@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
 _ABSOLUTE = re.compile(r"(?:[A-Za-z]:)?[/\\]|~")
@@ -45,9 +46,17 @@ def may_be_same(one: str, other: str) -> bool:
     return bool(short) and long[-len(short) :] == short
 
 
-def is_named_in(text: str, path: str) -> bool:
-    name = path.rpartition("/")[2]
-    return name in text and bool(re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w-]|\.\w)", text, re.ASCII))
+def named_in(text: str, paths: Iterable[str]) -> list[str]:
+    """The paths whose file name the text mentions, in either letter case."""
+    text = text.lower()
+
+    def is_named(path: str) -> bool:
+        name = path.rpartition("/")[2].lower()
+        return name in text and bool(
+            re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w-]|\.\w)", text, re.ASCII)
+        )
+
+    return list(filter(is_named, paths))
 
 
 def _parts(path: str) -> list[str]:

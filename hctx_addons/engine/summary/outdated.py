@@ -32,9 +32,10 @@ def without_old_code(notes: list[Note], steps: list[Step]) -> list[Note]:
         for edit in call.edits if call.outcome_of_edits in (Outcome.SUCCEEDED, Outcome.UNKNOWN) else ():
             is_placed = edit.old is not None and call.outcome_of_edits is Outcome.SUCCEEDED
             gone = [" ".join(line.split()) for line in changed_lines(edit)[0]] if is_placed else None
-            name = edit.path.replace("\\", "/").rpartition("/")[2]
-            for path in [path for path in places if path.endswith(name) and may_be_same(path, edit.path)]:
-                drop(path, call.step, gone)
+            name = edit.path.replace("\\", "/").rpartition("/")[2].lower()
+            for path in places:
+                if path.lower().endswith(name) and may_be_same(path, edit.path):
+                    drop(path, call.step, gone)
         for change in call.shell_effects.changes if call.outcome is not Outcome.REFUSED else ():
             if not call.shell_effects.only_formats:
                 for path in [path for path in places if may_cover(change.path, path)]:

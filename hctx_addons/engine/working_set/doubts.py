@@ -8,7 +8,7 @@ from hctx_addons.engine.history.step import Exchange, Step
 from hctx_addons.engine.history.verbatim import speeches_in
 from hctx_core.calls import kinds
 from hctx_core.calls.outcome import Outcome
-from hctx_core.calls.paths import is_named_in, may_be_same, may_cover
+from hctx_core.calls.paths import may_be_same, may_cover, named_in
 from hctx_core.calls.shell_effects import ANY_FILE, GLOBS_OF_FORMATTER, Effects, effects_of
 from hctx_core.calls.speakers import Speaker
 
@@ -61,7 +61,7 @@ def doubted(step: Step, paths: Collection[str]) -> set[str]:
         if speaker is Speaker.USER:
             found.update(_by_user(text, paths))
         elif speaker is Speaker.AGENT:
-            found.update(_named_in(text, paths))
+            found.update(named_in(text, paths))
     notices = [part.text for message in step.system for part in message.parts]
     notices += [part.text for part in (*step.user, *step.assistant)]
     notices += [text for exchange in step.exchanges for text in exchange.unwrapped.appended]
@@ -90,9 +90,9 @@ def _by_call(call: Exchange, paths: Collection[str]) -> Iterable[str]:
         yield from _same_as({each.path for each in call.changes if not _same_as(edited, [each.path])}, paths)
     elif call.kind == kinds.AGENT:
         if _may_have_edited(call):
-            yield from _named_in(f"{call.arguments.get('prompt')}\n{output}", paths)
+            yield from named_in(f"{call.arguments.get('prompt')}\n{output}", paths)
     elif not (call.commands or call.is_recall or _ONLY_LOOKS.match(call.inner[0].rpartition("__")[2])):
-        yield from _named_in(json.dumps(call.arguments, ensure_ascii=False).replace("\\n", " "), paths)
+        yield from named_in(json.dumps(call.arguments, ensure_ascii=False).replace("\\n", " "), paths)
 
 
 def _globs_of_fixers(output: str) -> tuple[str, ...]:
@@ -112,7 +112,7 @@ def _by_shell(effects: Effects, code: str, paths: Collection[str]) -> Iterable[s
     for pattern in effects.reach:
         yield from (path for path in paths if may_cover(pattern, path))
     if effects.is_opaque:
-        yield from _named_in(code, paths)
+        yield from named_in(code, paths)
 
 
 def _by_user(text: str, paths: Collection[str]) -> Iterable[str]:
@@ -121,17 +121,13 @@ def _by_user(text: str, paths: Collection[str]) -> Iterable[str]:
         return _by_shell(effects_of(code), code, paths)
     if _USER_UNDID.search(text[:2000]):
         return paths
-    return _named_in(text, paths) if _USER_CHANGED.search(text[:2000]) else ()
+    return named_in(text, paths) if _USER_CHANGED.search(text[:2000]) else ()
 
 
 def _by_notice(text: str, paths: Collection[str]) -> Iterable[str]:
     if any(clue in text for clue in ("modified", "on disk", "updates", "linter", "formatter")):
         for line in filter(_CHANGED.search, text.split("\n")):
-            yield from _named_in(line, paths)
-
-
-def _named_in(text: str, paths: Collection[str]) -> list[str]:
-    return [path for path in paths if is_named_in(text, path)]
+            yield from named_in(line, paths)
 
 
 def _same_as(others: Collection[str], paths: Collection[str]) -> list[str]:

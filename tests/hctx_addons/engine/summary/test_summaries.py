@@ -176,6 +176,15 @@ def test_a_value_is_kept_until_an_edit_changes_it(story):
     assert "+MAX_RUNES = 1024" in text
 
 
+@pytest.mark.parametrize("spelling", ["c:/用户 目录/shop/limits.go", r"C:\用户 目录\SHOP\Limits.GO"])
+def test_an_edit_outdates_a_value_however_windows_spells_the_path(story, spelling):
+    story.read(r"C:\用户 目录\Shop\limits.go", "package a\nconst MAX_RUNES = 512\nconst MAX_LINES = 40")
+    assert "| const MAX_RUNES = 512" in story.fold()
+    story.edit(spelling, "MAX_RUNES = 512", "MAX_RUNES = 1024")
+    text = story.chapter()
+    assert ("const MAX_RUNES = 512" in text, "MAX_LINES = 40" in text) == (False, True)
+
+
 def test_one_reference_opens_a_files_history(story):
     for number in range(2):
         story.edit("cart.py", f"limit = {number}", f"limit = {number + 1}")

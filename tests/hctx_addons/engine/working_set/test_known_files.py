@@ -73,6 +73,29 @@ def test_a_text_that_nothing_touched_stays(story, happening):
     assert story.known_lines()[CART] == TEXT.split("\n")
 
 
+@pytest.mark.parametrize(
+    "happening",
+    [
+        lambda story: story.edit("c:/用户 目录/Shop/Cart.py", "TAX_RATE = 0.07", "TAX_RATE = 0.2"),
+        lambda story: story.edit(r"C:\用户 目录\SHOP\CART.PY", "TAX_RATE = 0.07", "TAX_RATE = 0.2"),
+        lambda story: story.edit(r".\cart.py", "TAX_RATE = 0.07", "TAX_RATE = 0.2"),
+        lambda story: story.run(r"Set-Content 'c:\用户 目录\shop\cart.py' 'x'"),
+        lambda story: story.run("sed -i s/0.07/0.2/ '/c/用户 目录/Shop/Cart.py'"),
+        lambda story: story.run("python -c \"open('cart.py', 'w')\""),
+        lambda story: story.system(
+            r"Note: c:\用户 目录\shop\cart.py changed on disk since you last read it."
+        ),
+        lambda story: story.reply("Done.", "I changed cart.py by hand."),
+    ],
+)
+def test_a_doubted_text_is_dropped_however_windows_spells_the_path(happening):
+    story, known = Story(), "C:/用户 目录/Shop/Cart.py"
+    story.read(r"C:\用户 目录\Shop\Cart.py", TEXT)
+    assert "TAX_RATE = 0.07" in story.known_lines()[known]
+    happening(story)
+    assert "TAX_RATE = 0.07" not in story.known_lines().get(known, ())
+
+
 def test_a_message_of_the_clients_is_not_taken_for_the_files_text(story):
     story.call("Read", "Too many reads at once.\nTry again in a moment.", file_path=CART)
     assert story.known_lines() == {}
