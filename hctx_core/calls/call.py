@@ -236,5 +236,6 @@ class Call:
 
     @cached_property
     def refusal_words(self) -> str:
-        """What the user typed into a refusal."""
-        return speakers.words_in_refusal(self.output) if self.outcome is Outcome.REFUSED else ""
+        """What the user typed into a refusal. Text inside a client's wrapping was printed by a command."""
+        is_refused = self.outcome is Outcome.REFUSED and is_refusal(self.result or "")
+        return speakers.words_in_refusal(self.output) if is_refused else ""

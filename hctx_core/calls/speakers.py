@@ -29,8 +29,12 @@ _MEANWHILE = re.compile(
     r"|Please address this message)[^\n]*)?\s*",
     re.DOTALL,
 )
+# Only Claude Code adds those words to a tool's result. The other clients send them in the user's role.
+_ADDED_TO_A_RESULT = "<system-reminder>\nThe user sent "
+_CLAUDE_CODES_TOOL = re.compile(r"[A-Z]|mcp__")
+# The words follow the first line of a refusal. "Permission to use" goes on with the model's own command.
 _IN_A_REFUSAL = re.compile(
-    r"(?:the user said:|with the following feedback:"
+    r"(?![^\n]{0,20}Permission to use )[^\n]{0,600}?(?:the user said:|with the following feedback:"
     r"|user provided the following reason[^:]*:)\s*(?P<words>.+?)"
     r"(?:\n\nNote: The user's next message[^\n]*|</tool_use_error>)?\s*\Z",
     re.DOTALL,
@@ -108,6 +112,11 @@ def typed_words(text: str) -> str:
     return found["words"] if found else text
 
 
+def may_be_added_to_result(text: str, tool: str) -> bool:
+    """Whether a client would put the user's words at the end of this tool's result, in this form."""
+    return text.startswith(_ADDED_TO_A_RESULT) and bool(_CLAUDE_CODES_TOOL.match(tool))
+
+
 def words_in_refusal(text: str) -> str:
-    found = _IN_A_REFUSAL.search(text)
+    found = _IN_A_REFUSAL.match(text)
     return found["words"] if found else ""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hctx_addons.engine.history.shape import Message, Part
 from hctx_addons.engine.history.step import Exchange, Step
-from hctx_core.calls import speakers
+from hctx_core.calls import kinds, speakers
 from hctx_core.calls.outcome import Outcome
 from hctx_core.calls.speakers import Speaker
 
@@ -40,10 +40,10 @@ def speeches_in(step: Step) -> Iterator[Speech]:
     """In order. Lasting system entries are not among them."""
     for exchange in step.exchanges:
         if words := exchange.refusal_words:
-            is_clients = exchange.flag is Outcome.FAILED or bool(exchange.edits)
-            yield Speech(Speaker.USER, words, in_result=not is_clients)
-        for text in exchange.unwrapped.appended:
-            yield _speech(text, from_client=True)._replace(in_result=True)
+            # An MCP server words its own errors, and can flag them too.
+            is_flagged = exchange.flag is Outcome.FAILED and exchange.kind != kinds.MCP
+            yield Speech(Speaker.USER, words, in_result=not (is_flagged or exchange.edits))
+        yield from (_appended_speech(text, exchange, step) for text in exchange.unwrapped.appended)
     # What follows a skill's call or a slash command is its prompt.
     is_prompted = any(_LOADS.fullmatch(exchange.tool) for exchange in step.exchanges)
     for text in (
@@ -63,6 +63,19 @@ def passing_notices(step: Step) -> list[Part]:
         message for message in step.system if not is_lasting(message, bool(step.exchanges or step.held))
     )
     return [part for message in passing for part in message.parts]
+
+
+def _appended_speech(text: str, exchange: Exchange, step: Step) -> Speech:
+    """A tool can print a reminder itself, so one counts as the user's only where a client would put it.
+
+    That place is the step's last result. For a model that takes system entries, nothing is added to results.
+    """
+    speech = _speech(text, from_client=True)._replace(in_result=True)
+    is_last = exchange.result_number == max(each.result_number for each in step.exchanges)
+    is_in_its_place = is_last and not step.system and speakers.may_be_added_to_result(text, exchange.tool)
+    if speech.speaker is Speaker.USER and not is_in_its_place:
+        return Speech(Speaker.NOTICE, text, in_result=True)
+    return speech
 
 
 def _speech(text: str, from_client: bool) -> Speech:
