@@ -9,10 +9,11 @@ from typing import Any
 
 from hctx_addons.engine import kept, whole
 from hctx_core.digest.terminal import clean
+from hctx_core.figures import counted
 from hctx_core.index.activity import Conversation
+from hctx_core.original import IMAGE_TYPES
 
-_PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp")
-_NEVER_HELD = "The client's system prompt is not included."
+_NO_SYSTEM_PROMPT = "The client's system prompt is not included."
 
 
 def gather(conversation: Conversation) -> dict[str, Any]:
@@ -31,14 +32,15 @@ def gather(conversation: Conversation) -> dict[str, Any]:
         )
     else:
         reply = ", and the model's last reply" if stored.steps + 1 in held else ""
-        note = f"Complete: the opening and all {stored.steps} steps{reply}."
+        steps = f"all {stored.steps} steps" if stored.steps > 1 else counted(stored.steps, "step")
+        note = f"Complete: the opening and {steps}{reply}."
     return {
         "conversation": conversation.id,
         **{name: getattr(conversation, name) for name in ("title", "session", "project", "client", "model")},
         "last_request": _when(conversation),
         "steps": stored.steps,
         "missing": missing,
-        "note": f"{note} {_NEVER_HELD}",
+        "note": f"{note} {_NO_SYSTEM_PROMPT}",
         "entries": list(whole(stored.entries())),
     }
 
@@ -64,7 +66,7 @@ def as_markdown(document: dict[str, Any]) -> Iterator[str]:
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", text))])
             yield f"\n{fence}\n{text}\n{fence}"
         for attachment in entry["attachments"]:
-            known = attachment["media_type"] in _PICTURES
+            known = attachment["media_type"] in IMAGE_TYPES
             media_type = attachment["media_type"] if known else "application/octet-stream"
             yield f"\n{'!' if known else ''}[attachment](data:{media_type};base64,{attachment['base64']})"
     if document["missing"]:

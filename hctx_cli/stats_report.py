@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from hctx_core.figures import money, readable_size
+from hctx_core.figures import counted, money, readable_size
 from hctx_core.remedies import remedy_for
 
 _MOST_UNUSED = 5
 
 
 def gather(since: float, project: str | None, with_days: bool) -> dict[str, Any]:
-    from hctx_core.index import declared_tools, ledger  # a status has the proxy read it
+    from hctx_core.index import declared_tools, ledger  # slow, and `hctx status` does without
 
     def by(grouping: Any) -> dict[str, Any]:
         return {name: each.as_json() for name, each in ledger.totals_by(grouping, since, project).items()}
@@ -36,7 +36,6 @@ def gather(since: float, project: str | None, with_days: bool) -> dict[str, Any]
 
 
 def describe(stats: dict[str, Any]) -> Iterator[str]:
-
     period = f"since {stats['since'][:16].replace('T', ' ')}" if stats["since"] else "all time"
     yield f"{stats['project'] or 'All projects'}, {period}"
     yield from describe_totals(stats["totals"])
@@ -56,8 +55,9 @@ def describe(stats: dict[str, Any]) -> Iterator[str]:
 
 
 def _describe_definitions(client: str, carried: dict[str, Any]) -> Iterator[str]:
+    definitions = counted(carried["tools"], "definition")
     yield (
-        f"Tools     {client or '(unknown)'}: {carried['folded']} of {carried['tools']} definitions folded, "
+        f"Tools     {client or '(unknown)'}: {carried['folded']} of {definitions} folded, "
         f"{readable_size(carried['size'])} sent as {readable_size(carried['size_sent'])}"
     )
     for at, unused in enumerate(carried["unused"][:_MOST_UNUSED]):
@@ -77,7 +77,8 @@ def _printable(name: str) -> str:
 
 
 def describe_totals(totals: dict[str, Any]) -> Iterator[str]:
-    yield f"Requests  {totals['requests']:,} ({totals['folds']:,} folds, {totals['recalls']:,} recalls)"
+    folds, recalls = counted(totals["folds"], "fold"), counted(totals["recalls"], "recall")
+    yield f"Requests  {totals['requests']:,} ({folds}, {recalls})"
     if not totals["input_tokens"]:
         return
     avoided = totals["estimated_tokens_avoided"]

@@ -6,6 +6,11 @@ def money(dollars: float) -> str:
     return f"{'-' if cents < 0 else ''}${abs(cents) / 100:,.2f}"
 
 
+def counted(count: int, noun: str) -> str:
+    """Such as `1 fold` or `1,200 folds`."""
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
 def short_count(count: float) -> str:
     """1234567 as 1.23M."""
     for unit, size in (("B", 1e9), ("M", 1e6), ("k", 1e3)):

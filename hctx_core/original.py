@@ -12,6 +12,12 @@ from typing import Literal, NamedTuple
 SCHEME = "ctx://"
 REF = re.compile(rf"{SCHEME}[0-9a-z]{{12}}")
 BLOCK_BYTES = 65536  # content is stored in blocks of this size, so that any range is cheap to read
+IMAGE_TYPES = (
+    "image/png",
+    "image/jpeg",
+    "image/gif",
+    "image/webp",
+)  # models take these, and none can run code
 
 type Kind = Literal["text", "media", "episode", "chapter", "summary", "fold"]
 

@@ -7,7 +7,7 @@ from hctx_core import home
 from hctx_core.clients import Client, folds_subscription
 from hctx_core.clients.client import Recipe
 from hctx_core.config import Config
-from hctx_core.figures import money
+from hctx_core.figures import counted, money
 from launchers.client_settings import ClientSettings
 from launchers.route import Route
 
@@ -60,8 +60,7 @@ def closing(client: Client, recipe: Recipe, outcome: dict[str, Any]) -> Iterator
 
 def _saving(totals: dict[str, Any]) -> str:
     folds, sent, direct = totals["folds"], totals["input_tokens"], totals["estimated_direct_tokens"]
-    line = f"{folds} {'fold' if folds == 1 else 'folds'}; "
-    line += f"{sent:,} input tokens instead of an estimated {direct:,}"
+    line = f"{counted(folds, 'fold')}; {sent:,} input tokens instead of an estimated {direct:,}"
     if (saved := totals["estimated_dollars_saved"]) is not None:
         share = totals["estimated_saving"]
         # Requests with no price count in the share only, and may turn its sign.

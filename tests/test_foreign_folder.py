@@ -44,7 +44,7 @@ async def test_the_tools_store_find_and_follow_the_projects_rules(project):
         assert (await agent("ctx_index", path=".")).endswith("Left out: 1 denied by the client's rules.")
         notes.write_text("a giraffe now")
         assert "a giraffe now" in await agent("ctx_search", queries=["giraffe"])
-        assert "ctx_execute: 1 calls" in await agent("ctx_stats")
+        assert "ctx_execute: 1 call," in await agent("ctx_stats")
         await agent("ctx_purge", scope="project", confirm=True)
         assert "8765: 8765" not in await agent("hc_search", query="8765")
 

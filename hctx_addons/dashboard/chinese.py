@@ -75,7 +75,7 @@ CHINESE = {
         "节省为净值，已扣除缓存重写、回查和本工具定义的开销；对照的是在窗口将满时自行压缩的客户端。负数表示亏损。"
     ),
     # A conversation
-    "{count} steps": "{count} 步",
+    "{steps}": "{steps} 步",
     "Context size": "上下文大小",
     "tokens in each request": "每次请求的 token 数",
     "What the model sees now": "模型现在看到的内容",
@@ -119,7 +119,9 @@ CHINESE = {
     ),
     "From the first line": "从第一行看起",
     "From line {number}": "从第 {number} 行继续",
-    "{count} more characters; hctx decompress prints them": "另有 {count} 个字符，可用 hctx decompress 查看",
+    "{characters}; hctx decompress prints the whole line": (
+        "另有 {characters} 个字符，可用 hctx decompress 查看"
+    ),
     "This reference is not stored. It may have been purged, or have expired.": (
         "找不到这个引用，它可能已被清除或已过期。"
     ),
@@ -224,7 +226,7 @@ CHINESE = {
     "On disk": "磁盘占用",
     "compressed, with the search index": "已压缩，含搜索索引",
     "Texts are kept for": "文本保留期",
-    "{count} days": "{count} 天",
+    "{days}": "{days} 天",
     "after their last use": "自最后一次使用起",
     "Last used": "最近使用",
     "Texts": "文本数",
@@ -237,8 +239,8 @@ CHINESE = {
         "大小按压缩前计算。两个会话共用的文本会分别计入。"
     ),
     "Choose a project, a session or a number of days.": "请选择项目、会话或天数。",
-    "Not used for {count} days": "超过 {count} 天未使用",
-    "Delete {texts} stored texts and the figures of {requests} requests?": (
+    "Not used for {days}": "超过 {days} 天未使用",
+    "Delete {texts} and the figures of {requests}?": (
         "删除 {texts} 条已存储的文本和 {requests} 次请求的统计？"
     ),
     "This cannot be undone. What another session still needs stays. A conversation that goes on is folded "
@@ -252,11 +254,9 @@ CHINESE = {
     "Purge that too…": "一并清除…",
     "Delete for good": "永久删除",
     "Cancel": "取消",
-    "Deleted {texts} stored texts and the figures of {requests} requests.": (
-        "已删除 {texts} 条文本和 {requests} 次请求的统计。"
-    ),
-    "{count} texts stay, since another session or a newer conversation needs them.": (
-        "另有 {count} 条文本因其他会话或较新的对话仍需要而保留。"
+    "Deleted {texts} and the figures of {requests}.": ("已删除 {texts} 条文本和 {requests} 次请求的统计。"),
+    "Kept {texts} that another session or a newer conversation needs.": (
+        "另有 {texts} 条文本因其他会话或较新的对话仍需要而保留。"
     ),
     "Another process was reading the index, so its files may still hold deleted text. Purge again to "
     "clear it.": "有其他进程正在读取索引，文件中可能仍残留已删除的文本。请再清除一次。",

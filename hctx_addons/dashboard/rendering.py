@@ -13,7 +13,8 @@ from hctx_addons.dashboard import charts, marking
 from hctx_addons.dashboard.chinese import CHINESE
 from hctx_core.clients import find_client
 from hctx_core.digest.terminal import clean
-from hctx_core.figures import money, readable_size, short_count
+from hctx_core.figures import counted, money, readable_size, short_count
+from hctx_core.original import IMAGE_TYPES
 
 _WORDS: dict[str, dict[str, str]] = {"en": {}, "zh": CHINESE}
 
@@ -37,6 +38,10 @@ def _environment(language: str) -> Environment:
         text = _WORDS[language].get(english, english)
         return text.format(**values) if values else text
 
+    def with_noun(count: int, noun: str) -> str:
+        """Chinese has no plural, so its phrase holds the noun itself."""
+        return counted(count, noun) if language == "en" else f"{count:,}"
+
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -46,8 +51,10 @@ def _environment(language: str) -> Environment:
         auto_reload=False,
     )
     environment.globals |= {"t": translated, "language": language, "static": static, "charts": charts}
+    environment.globals["image_types"] = IMAGE_TYPES
     environment.filters |= {
         "count": lambda number: f"{number:,}",
+        "counted": with_noun,
         "short": short_count,
         "money": money,
         "size": lambda size: ("-" if size < 0 else "") + readable_size(abs(size)),

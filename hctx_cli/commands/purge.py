@@ -2,6 +2,7 @@ import click
 
 from hctx_cli.options import yes_option
 from hctx_cli.time_option import moment
+from hctx_core.figures import counted
 
 
 @click.command("purge")
@@ -38,7 +39,8 @@ def command(
     if "" in (session, project):  # an unset shell variable must not widen the purge
         raise click.UsageError("--session and --project must not be empty")
     choice = erasure.Choice(project and projects.named(project), session, older_than)
-    if everything != (choice == erasure.Choice()):
+    is_limited = choice != erasure.Choice()
+    if (everything and is_limited) or not (everything or is_limited):
         raise click.UsageError("give either --all, or any of --session, --project and --older-than")
     if with_continuations and not session:
         raise click.UsageError("--with-continuations needs --session")
@@ -53,13 +55,14 @@ def command(
         advice = f". If it has moved, name its old path. These folders are gone: {gone}" if gone else ""
         raise click.ClickException(f"nothing is stored for {session or choice.project}{advice}")
     if any(extent) and not yes:
-        what = f"{extent.texts:,} stored texts and the figures of {extent.requests:,} requests"
-        click.confirm(f"Delete {what}? This cannot be undone.", abort=True)
+        click.confirm(f"Delete {_amount(extent.texts, extent.requests)}? This cannot be undone.", abort=True)
     erased = erasure.erase(choice)
     save_pending()  # a running proxy then drops what it has of them in memory
-    click.echo(f"Deleted {erased.texts:,} stored texts and the figures of {erased.requests:,} requests.")
+    click.echo(f"Deleted {_amount(erased.texts, erased.requests)}.")
     if erased.shared:
-        click.echo(f"{erased.shared:,} texts stay, since another session or a newer conversation needs them.")
+        click.echo(
+            f"Kept {counted(erased.shared, 'text')} that another session or a newer conversation needs."
+        )
     if later and not choice.continuations:
         click.echo(f"To delete them too: hctx purge --session {later[0]} --with-continuations")
     if not erased.wiped:
@@ -67,3 +70,7 @@ def command(
             "another process was reading the index, so its files may still hold deleted text. "
             "To clear that: hctx purge --older-than 9999d"
         )
+
+
+def _amount(texts: int, requests: int) -> str:
+    return f"{counted(texts, 'stored text')} and the figures of {counted(requests, 'request')}"

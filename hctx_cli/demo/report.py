@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from hctx_cli.demo import agent
 from hctx_cli.demo.runs import MODEL, Restored
 from hctx_cli.simulator.provider import Exchange
+from hctx_core.figures import counted
 
 SUMMARY_LINES, RESTORED_LINES, WIDTH, BAR = 30, 6, 100, 24
 
@@ -48,4 +49,4 @@ def _excerpt(text: str, most: int) -> Iterator[str]:
     lines = [part for line in text.expandtabs(4).splitlines() for part in textwrap.wrap(line, WIDTH) or [""]]
     yield from (f"  | {line}".rstrip() for line in lines[:most])
     if len(lines) > most:
-        yield f"  ({len(lines) - most} more lines)"
+        yield f"  ({counted(len(lines) - most, 'more line')})"

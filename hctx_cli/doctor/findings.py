@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 from hctx_core import VERSION
+from hctx_core.figures import counted
 
 
 class Finding(NamedTuple):
@@ -40,5 +41,5 @@ def describe(findings: list[Finding]) -> Iterator[str]:
         if fix:
             yield f"{'':<{9 + width}}Fix: {fix}"
     counts = {status: sum(each.status == status for each in findings) for status in ("problem", "warning")}
-    tally = [f"{count} {status}{'s' if count > 1 else ''}" for status, count in counts.items() if count]
+    tally = [counted(count, status) for status, count in counts.items() if count]
     yield f"{', '.join(tally) or 'All is well'}."

@@ -10,12 +10,12 @@ from hctx_cli.saved_index import save_pending
 from hctx_core import HctxError, home
 from hctx_core.cleanup.erasure import size_on_disk
 from hctx_core.config import Config, load_config
-from hctx_core.figures import readable_size
+from hctx_core.figures import counted, readable_size
 from hctx_core.index import ledger
 from hctx_core.index.database import INDEX_ERRORS, database, open_index
 from hctx_core.remedies import remedy_for
 
-_LOW_DISK, _FULL_DISK = 1_000_000_000, 50_000_000
+_LOW_DISK, _FULL_DISK = 1_000_000_000, 50_000_000  # free bytes
 _DAY = 86_400
 
 
@@ -60,7 +60,10 @@ def disk(_: Config) -> Iterator[Finding]:
     free = shutil.disk_usage(folder).free
     detail = f"{free / 1e9:,.2f} GB free at {folder}"
     fix = "free some space, or: hctx purge --older-than 14d. Nothing new is folded on a full disk"
-    yield ok(detail) if free > _LOW_DISK else (warning if free > _FULL_DISK else problem)(detail, fix)
+    if free > _LOW_DISK:
+        yield ok(detail)
+    else:
+        yield warning(detail, fix) if free > _FULL_DISK else problem(detail, fix)
     if sys.platform != "win32" and folder.stat().st_mode & 0o077:
         yield warning(f"other users may look into {folder}", "chmod 700 on that folder")
 
@@ -69,7 +72,9 @@ def recent_requests(_: Config) -> Iterator[Finding]:
     save_pending()
     since = time.time() - _DAY
     totals = ledger.totals(since)
-    yield ok(f"{totals.requests:,} requests and {totals.folds:,} folds in the last 24 hours")
+    yield ok(
+        f"{counted(totals.requests, 'request')} and {counted(totals.folds, 'fold')} in the last 24 hours"
+    )
     for reason, count in ledger.reasons(since).items():
         detail = f"{count:,} not folded: {reason}"
         remedy = remedy_for(reason)

@@ -9,6 +9,7 @@ from hctx_cli.saved_index import save_pending
 from hctx_cli.setup.steps import say
 from hctx_core import HctxError, home
 from hctx_core.clients import CLIENTS, Client
+from hctx_core.figures import counted
 from hctx_core.index import activity
 from hctx_core.index.database import INDEX_ERRORS
 from hctx_core.index.ledger import Request
@@ -41,7 +42,7 @@ def warn_of_long_conversations(launched_too: bool) -> bool:
             size = f"about {each.unfolded:,} of {each.window:,} tokens"
             say("  ".join(filter(None, [when, each.client, each.project, each.session, size])))
         if more := len(found[_MOST_SHOWN:]):
-            say(f"and {more} older ones")
+            say(f"and {counted(more, 'older one')}")
         click.echo("To keep one, first open it through the proxy and run the client's compaction (/compact).")
     return bool(found)
 

@@ -1,6 +1,7 @@
 """`hctx setup` alone: which of the installed clients, and with what."""
 
 import re
+from itertools import groupby
 
 import click
 
@@ -19,9 +20,7 @@ def interview(yes: bool) -> list[tuple[Client, list[Feature]]]:
     if not found:
         click.echo("No client was found. `hctx clients` lists those that we know.")
         return []
-    for china, edition in EDITIONS.items():
-        if lines := [f"{n:>4}  {each.name}" for n, each in enumerate(found, 1) if each.china == china]:
-            click.echo("\n".join([edition, *lines]))
+    _list_clients(found)
     click.echo("Each gets our MCP server in its settings, after a backup. `hctx uninstall` undoes it all.")
     if relayed := ", ".join(client.name for client in found if client.setup.base_urls):
         click.echo(f"In {relayed}, your own models will go through the proxy, which will start at login.")
@@ -46,6 +45,17 @@ def interview(yes: bool) -> list[tuple[Client, list[Feature]]]:
         (client, outside_projects(client, [*features, "shim"] if client in shimmed else features))
         for client in found
     ]
+
+
+def _list_clients(found: list[Client]) -> None:
+    """The editions get headings only if there are clients of both."""
+    has_both = len({client.china for client in found}) > 1
+    click.echo("These clients are installed:")
+    for china, numbered in groupby(enumerate(found, 1), key=lambda pair: pair[1].china):
+        if has_both:
+            click.echo(EDITIONS[china])
+        for number, client in numbered:
+            click.echo(f"{number:>4}  {client.name}")
 
 
 def _chosen(typed: str, found: list[Client]) -> list[Client]:

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from hctx_core import HctxError
+from hctx_core.original import IMAGE_TYPES
 from hctx_core.tools.recall import Media, Text
 
 _MOST_LINES = 1990  # OpenCode cuts at 2,000, however short they are
 _IMAGES_PER_PAGE = 4
-_SHOWN_AS_IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _FOOTER_ROOM = 100
 
 
@@ -33,7 +33,7 @@ def page_of(
 
 
 def _showable(piece: Text | Media) -> Text | Media:
-    if isinstance(piece, Text) or piece.media_type in _SHOWN_AS_IMAGES:
+    if isinstance(piece, Text) or piece.media_type in IMAGE_TYPES:
         return piece
     return Text(f"[{piece.media_type}, {len(piece.content)} bytes. `hctx decompress {piece.ref}` prints it.]")
 

@@ -1,7 +1,7 @@
 """`ctx_stats` and `hc_status`: what was kept out of the context. A loss is shown as a loss."""
 
 from hctx_core import VERSION, home
-from hctx_core.figures import readable_size
+from hctx_core.figures import counted, readable_size
 from hctx_core.index import ledger, tool_use
 from hctx_core.proxy.record import read_record
 from hctx_core.tools.arguments import Arguments
@@ -15,7 +15,8 @@ def stats(_: Arguments, workspace: Workspace) -> Reply:
     uses = tool_use.totals(workspace.project, workspace.session)
     rows = [f"Tools, this session ({workspace.session}): {_net(uses)}"]
     rows += [
-        f"- {use.tool}: {use.calls} calls, {readable_size(use.taken)} in, {readable_size(use.returned)} out"
+        f"- {use.tool}: {counted(use.calls, 'call')}, "
+        f"{readable_size(use.taken)} in, {readable_size(use.returned)} out"
         for use in uses
     ]
     rows.append(f"Tools, this project: {_net(tool_use.totals(workspace.project))}")
@@ -55,7 +56,8 @@ def _proxy_figures(workspace: Workspace) -> str:
         return "Proxy: no request is known to be from this project."
     saving = totals.estimated_saving
     return (
-        f"Proxy, this project: {totals.requests} requests, {totals.folds} folds, {totals.recalls} recalls, "
+        f"Proxy, this project: {counted(totals.requests, 'request')}, {counted(totals.folds, 'fold')}, "
+        f"{counted(totals.recalls, 'recall')}, "
         f"{totals.input_tokens:,} input tokens. Estimated {'saving' if saving >= 0 else 'loss'}: "
         f"{abs(saving):.0%} of the bill."
     )

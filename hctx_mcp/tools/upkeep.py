@@ -12,6 +12,7 @@ from urllib.request import url2pathname
 
 from hctx_core import VERSION, HctxError
 from hctx_core.cleanup.purge import purge_sandbox
+from hctx_core.figures import counted
 from hctx_core.sources.pages import public_name
 from hctx_core.tools.arguments import Arguments
 from hctx_mcp.tool import Reply, Tool
@@ -32,11 +33,10 @@ def purge(call: Purge, workspace: Workspace) -> Reply:
     session = None if call.scope == "project" else call.session_id or workspace.session
     workspace.meter.flush()
     deleted, shared = purge_sandbox(workspace.project, session)
-    sentences = [f"Deleted {deleted} stored texts of {f'session {session}' if session else 'this project'}."]
+    owner = f"session {session}" if session else "this project"
+    sentences = [f"Deleted {counted(deleted, 'stored text')} of {owner}."]
     if shared:
-        sentences.append(
-            f"{shared} more stay, since another session, project or a folded history holds them."
-        )
+        sentences.append(f"Kept {shared} that another session, project or a folded history holds.")
     return Reply(" ".join([*sentences, "Folded history was not touched."]))
 
 

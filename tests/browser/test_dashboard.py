@@ -226,7 +226,7 @@ def test_a_slow_purge_shows_progress_and_a_second_click_changes_nothing(visit, p
         database.execute_sql("SELECT count(*) FROM original").fetchall()
         page.get_by_role("button", name="Delete for good").click()
         expect(page.get_by_role("progressbar")).to_be_visible()
-    expect(page.get_by_role("status")).to_contain_text("Deleted 1 stored texts")
+    expect(page.get_by_role("status")).to_contain_text("Deleted 1 stored text and")
 
 
 def test_the_overview_its_rows_and_stats_agree(visit, hctx):

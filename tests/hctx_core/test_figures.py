@@ -1,6 +1,6 @@
 import pytest
 
-from hctx_core.figures import readable_size
+from hctx_core.figures import counted, readable_size
 
 
 @pytest.mark.parametrize(
@@ -9,3 +9,7 @@ from hctx_core.figures import readable_size
 )
 def test_a_size_is_written_in_decimal_units(size, written):
     assert readable_size(size) == written
+
+
+def test_only_a_count_of_one_takes_the_singular():
+    assert [counted(count, "fold") for count in (0, 1, 1001)] == ["0 folds", "1 fold", "1,001 folds"]

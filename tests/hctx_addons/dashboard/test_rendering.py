@@ -37,6 +37,17 @@ def test_the_clients_page_names_unused_tools_and_servers_as_text():
     assert "<td>&lt;i&gt;</td>" in page
 
 
+def test_a_count_of_one_reads_well_in_both_languages():
+    ledger.record(session="one", input=1)
+    query = {"session": "one"}
+    template, values = pages.confirm_purge(pages.Asked(query, Config({}), Purges()))
+    english, chinese = (
+        rendering.render(template, tag, query=query, page=template, **values) for tag in ("en", "zh")
+    )
+    assert "Delete 0 stored texts and the figures of 1 request?" in english
+    assert "删除 0 条已存储的文本和 1 次请求的统计？" in chinese
+
+
 def test_the_language_is_the_first_wish_that_we_have():
     wishes = ["zh-CN,zh;q=0.9,en;q=0.8", "de-DE,en;q=0.7,zh;q=0.3", "ja,zh-TW;q=0.5", "zh_CN", ""]
     assert list(map(rendering.language_for, wishes)) == ["zh", "en", "zh", "zh", "en"]

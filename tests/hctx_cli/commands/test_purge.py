@@ -68,7 +68,7 @@ def test_a_text_that_another_project_holds_stays(hctx, tmp_path):
     shared, own = Original(b"in both"), Original(b"in one")
     originals.store([shared, own], Holder(str(tmp_path), "one", "sandbox/content"))
     originals.store([shared], Holder("/other", "two", "sandbox/content"))
-    assert "1 texts stay" in hctx("purge", "--project", tmp_path, "--yes").stdout
+    assert "Kept 1 text that" in hctx("purge", "--project", tmp_path, "--yes").stdout
     assert (bool(originals.find(shared.ref)), bool(originals.find(own.ref))) == (True, False)
     assert originals.refs_held_by(str(tmp_path)) == []
 

@@ -203,7 +203,7 @@ def test_alone_it_asks_applies_starts_and_examines(machine):
         machine.install(program)
     machine.write(".zshrc", "")
     said = machine.hctx("setup", typed="9\n1，3\nn\n\n")
-    assert said.startswith("International\n   1  Claude Code\nChina\n   2  Kimi Code\n   3  Qwen Code\n")
+    assert ("installed:\nInternational\n   1  Claude Code\nChina\n   2  Kimi Code\n   3  Qwen Code\n") in said
     assert "type numbers from 1 to 3" in said
     rows = json.loads(machine.hctx("clients", "--json"))
     assert {row["id"]: sorted(row["set_up"]) for row in rows if row["set_up"]} == {
@@ -211,6 +211,12 @@ def test_alone_it_asks_applies_starts_and_examines(machine):
         "qwen-code": ["server", "shim"],
     }
     assert "went through the proxy" in said
+
+
+def test_clients_of_one_edition_are_listed_without_its_heading(machine):
+    machine.install("claude")
+    said = machine.hctx("setup", "--dry-run", "--yes")
+    assert said.startswith("These clients are installed:\n   1  Claude Code\nEach gets")
 
 
 @pytest.mark.parametrize(
