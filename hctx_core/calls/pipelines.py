@@ -6,28 +6,25 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from hctx_core.calls.shell_syntax import descendants, parse, program_name, text_of, value_of, words_of
+from hctx_core.calls.shell_syntax import (
+    RUNNERS,
+    SHELLS,
+    WRAPPERS,
+    descendants,
+    parse,
+    program_name,
+    text_of,
+    value_of,
+    words_of,
+)
 
-_SHELLS = {"sh", "bash", "zsh", "dash", "pwsh", "powershell", "cmd"}
 _CODE_FLAG = re.compile(r"(?i)[-/]l?c|-command")
-_WRAPPERS = {"sudo", "env", "time", "timeout", "nice", "nohup", "xargs", "npx", "bunx", "uvx", "stdbuf"}
-_RUNNERS = {("uv", "run"), ("poetry", "run"), ("pnpm", "exec"), ("bundle", "exec"), ("python", "-m")}
-_WRAPPERS_OWN = re.compile(r"-.*|\w+=.*|[\d.]+[smh]?|\{\}")
-_GIT_VALUED = ("-C", "-c", "--git-dir", "--work-tree")
+_WRAPPER_ARGUMENT = re.compile(r"-.*|\w+=.*|[\d.]+[smh]?|\{\}")
+_GIT_FLAGS_WITH_VALUE = ("-C", "-c", "--git-dir", "--work-tree")
 _TEST_RUNNERS = {"pytest", "unittest", "jest", "vitest", "mocha", "rspec", "phpunit", "tox", "ctest"}
 _BUILD_TOOLS = {
-    "npm",
-    "pnpm",
-    "yarn",
-    "bun",
-    "go",
-    "cargo",
-    "make",
-    "mvn",
-    "mvnw",
-    "gradle",
-    "gradlew",
-    "dotnet",
+    *("npm", "pnpm", "yarn", "bun", "go", "cargo", "make"),
+    *("mvn", "mvnw", "gradle", "gradlew", "dotnet"),
 }
 _TEST_TARGET = re.compile(r"tests?(?::.*)?|nextest|check|verify")
 
@@ -49,7 +46,9 @@ class Command(NamedTuple):
     def action(self) -> str:
         """Its subcommand."""
         pairs = zip(["", *self.arguments], self.arguments, strict=False)
-        return next((word for flag, word in pairs if word[:1] != "-" and flag not in _GIT_VALUED), "")
+        return next(
+            (word for flag, word in pairs if word[:1] != "-" and flag not in _GIT_FLAGS_WITH_VALUE), ""
+        )
 
 
 def commands_in(code: str) -> Iterator[Command]:
@@ -59,9 +58,9 @@ def commands_in(code: str) -> Iterator[Command]:
         # To bash a backslash is an escape, but in a program's name it is a Windows path.
         written = text_of(node.child_by_field_name("name") or node)
         program = _program(written if "\\" in written and words == words_of(node) else words[0])
-        fed, shown, writes = _plumbing(node)
+        fed, shown, writes = _input_and_output(node)
         flag = next((at for at, word in enumerate(words) if _CODE_FLAG.fullmatch(word)), None)
-        if program in _SHELLS and flag is not None:
+        if program in SHELLS and flag is not None:
             inner = commands_in(" ".join(words[flag + 1 :]))
             yield from (command._replace(shown=shown and command.shown) for command in inner)
         else:
@@ -74,18 +73,19 @@ def _program(word: str) -> str:
 
 def _unwrapped(words: list[str]) -> list[str]:
     while len(words) > 1:
-        if (_program(words[0]), words[1]) in _RUNNERS:
+        if (_program(words[0]), words[1]) in RUNNERS:
             words = words[2:]
-        elif _program(words[0]) in _WRAPPERS:
+        elif _program(words[0]) in WRAPPERS:
             words = words[1:]
         else:
             break
-        while words and _WRAPPERS_OWN.fullmatch(words[0]):
+        while words and _WRAPPER_ARGUMENT.fullmatch(words[0]):
             words = words[1:]
     return words
 
 
-def _plumbing(node: Node) -> tuple[bool, bool, tuple[str, ...]]:
+def _input_and_output(node: Node) -> tuple[bool, bool, tuple[str, ...]]:
+    """A command's `fed`, `shown` and `writes`, from the pipelines and redirections around it."""
     fed, shown, is_last = False, True, True
     writes: list[str] = []
     while parent := node.parent:

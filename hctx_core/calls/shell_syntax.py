@@ -8,6 +8,15 @@ from tree_sitter import Language, Node, Parser
 
 COMPUTED = "\0"  # stands for a part of a word that is known only when it runs
 
+SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "fish", "pwsh", "powershell", "cmd"}
+# These run the command that follows their own options.
+WRAPPERS = {
+    *("sudo", "doas", "env", "builtin", "exec", "nohup", "nice", "ionice", "time", "timeout"),
+    *("xargs", "stdbuf", "setsid", "busybox", "npx", "bunx", "uvx"),
+}
+# These do so only under one subcommand.
+RUNNERS = {("uv", "run"), ("poetry", "run"), ("pnpm", "exec"), ("bundle", "exec"), ("python", "-m")}
+
 _BASH = Language(tree_sitter_bash.language())
 
 

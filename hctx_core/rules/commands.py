@@ -16,6 +16,9 @@ from tree_sitter import Node
 from hctx_core import HctxError
 from hctx_core.calls.shell_syntax import (
     COMPUTED,
+    RUNNERS,
+    SHELLS,
+    WRAPPERS,
     descendants,
     parse,
     program_name,
@@ -27,12 +30,9 @@ from hctx_core.calls.shell_syntax import (
 from hctx_core.rules.policy import Policy
 from hctx_core.shell import powershell_edition
 
-_SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "fish", "pwsh", "powershell", "cmd", "su", "script"}
-# These run the command that stands somewhere among their arguments.
-_WRAPPERS = {
-    *("sudo", "doas", "env", "command", "builtin", "exec", "nohup", "nice", "ionice", "time", "timeout"),
-    *("xargs", "find", "stdbuf", "setsid", "watch", "flock", "parallel", "busybox", "coproc", "npx", "uv"),
-}
+_TAKE_SHELL_CODE = {*SHELLS, "su", "script"}
+# A command may stand anywhere among the arguments of these, so each word is checked as the start of one.
+_MAY_RUN_AN_ARGUMENT = {*WRAPPERS, "command", "find", "watch", "flock", "parallel", "coproc", "uv"}
 _INTERPRETERS = re.compile(r"(?:python|node|bun|deno|ruby|perl|php)[\d.]*")
 _NOT_READING = {"echo", "printf", "test", "ls", "touch", "mkdir"}
 # The names that one command has in PowerShell. A rule for one of them covers all.
@@ -78,7 +78,7 @@ class _Checker:
         self._aliases = _ALIASES if powershell_edition() else {}
         self._guards_commands = any(rule.denies for rule in policy.commands)
         # Where all but a few commands are denied, guessing at commands would find one in every word.
-        self._lists_allowed = any(rule.denies_all for rule in policy.commands)
+        self._denies_by_default = any(rule.denies_all for rule in policy.commands)
 
     def shell(self, code: str, depth: int, *, certain: bool) -> None:
         """`certain` is false for a string that may just as well be prose."""
@@ -109,7 +109,7 @@ class _Checker:
                 lists.append([])
             lists[-1].append(text)
             end = literal.end()
-        if starts_processes and not self._lists_allowed:
+        if starts_processes and not self._denies_by_default:
             for words in lists:
                 self._command(words, None, depth, certain=False)
                 for word in words:
@@ -124,7 +124,7 @@ class _Checker:
         if COMPUTED in program and certain:
             self._cannot_tell("a command whose name is computed")
         self._policy.check_command(words)
-        if not self._lists_allowed:
+        if not self._denies_by_default:
             for name in self._aliases.get(program, ()):
                 self._policy.check_command([name, *words[1:]])
         if program in ("cd", "pushd", "set-location", "push-location") and len(self._folders) < 50:
@@ -136,26 +136,35 @@ class _Checker:
             self.shell(" ".join(words[1:]), depth + 1, certain=certain)
         elif program == "trap":
             self.shell(" ".join(words[1:2]), depth + 1, certain=certain)
-        elif program in _SHELLS or _INTERPRETERS.fullmatch(program):
+        elif program in _TAKE_SHELL_CODE or _INTERPRETERS.fullmatch(program):
             self._inline_code(program, words[1:], node, depth, certain)
-        if program in _WRAPPERS and not self._lists_allowed and words[:2] != ["command", "-v"]:
+        if self._denies_by_default or words[:2] == ["command", "-v"]:
+            return
+        if program in _MAY_RUN_AN_ARGUMENT:
             for at, word in enumerate(words[1:40], 1):
-                if program_name(word) not in _WRAPPERS and COMPUTED not in word:
+                if program_name(word) not in _MAY_RUN_AN_ARGUMENT and COMPUTED not in word:
                     self._command(words[at:], node, depth + 1, certain)
+        elif len(words) > 2 and (program.rstrip("0123456789."), words[1]) in RUNNERS:
+            self._command(words[2:], node, depth + 1, certain)
 
     def _inline_code(
         self, program: str, arguments: list[str], node: Node | None, depth: int, certain: bool
     ) -> None:
-        code_flag = r"(?i)[-/]\w*c|-command" if program in _SHELLS else r"-\w{0,2}[cepr]|--eval"
+        code_flag = r"(?i)[-/]\w*c|-command" if program in _TAKE_SHELL_CODE else r"-\w{0,2}[cepr]|--eval"
         flag = next((at for at, word in enumerate(arguments) if re.fullmatch(code_flag, word)), None)
         given = arguments[flag + 1 : flag + 2] if flag is not None else list(standard_input(node))
         for code in given:
-            if program in _SHELLS:
+            if program in _TAKE_SHELL_CODE:
                 self.shell(code, depth + 1, certain=certain)
             else:
                 self.literals(code, depth + 1)
         is_piped = node is not None and node.parent is not None and node.parent.type == "pipeline"
-        if program in _SHELLS and is_piped and not given and all(word.startswith("-") for word in arguments):
+        if (
+            program in _TAKE_SHELL_CODE
+            and is_piped
+            and not given
+            and all(word.startswith("-") for word in arguments)
+        ):
             self._cannot_tell("a shell that reads its commands from a pipe")
 
     def _cannot_tell(self, what: str) -> None:

@@ -44,6 +44,8 @@ def guarded(project):
         "dispatchy >log now",
         "env A=1 timeout 5 dispatchy now",
         "echo x | xargs -n1 zorch",
+        "bunx zorch x",
+        "poetry run zorch x",
         "find . -exec zorch {} ;",
         "bash -lc 'cd /; zorch x'",
         "eval zorch x",
