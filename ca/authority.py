@@ -51,7 +51,7 @@ class Authority(NamedTuple):
 
 
 def load() -> Authority | None:
-    """What the key file says is noted under its hash, so that a launch need not import `cryptography`."""
+    """Its description is cached by the file's hash, so that a launch need not import `cryptography`."""
     try:
         content = key_file().read_bytes()
     except FileNotFoundError:

@@ -33,7 +33,7 @@ def upstream_roots(environment: Mapping[str, str], authority: Authority | None) 
 
 
 def client_bundle(roots: Path, authority: Authority) -> Path:
-    """Those of `upstream_roots`, and our CA."""
+    """The roots that a client is given: those of `upstream_roots`, and our CA."""
     return _store(_certificates(roots.read_bytes() + authority.pem))
 
 

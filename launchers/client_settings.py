@@ -26,7 +26,7 @@ type Tree = dict[str, Any]
 @dataclass(frozen=True)
 class ClientSettings:
     user: Tree
-    # A repository is not the user: the client may distrust these, so we never act on them in its place.
+    # Kept apart because the client may distrust a repository's settings. We never route by them.
     project: Tree
 
     @property
@@ -60,7 +60,7 @@ def client_folder(files: Files, environment: Mapping[str, str]) -> Path:
 
 
 def given_by_user(document: Document, arguments: Sequence[str], environment: Mapping[str, str]) -> Tree:
-    """What the user hands the client by the same means as this document."""
+    """The settings that the user passes in the flag or variable that we need for this document."""
     values = [value for flag, value in flags(arguments) if flag.replace("--config", "-c") == document.name]
     try:
         match document.by:
@@ -79,7 +79,7 @@ def given_by_user(document: Document, arguments: Sequence[str], environment: Map
 
 
 def flags(arguments: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """Each flag with what would be its value, if it takes one."""
+    """Each flag with the word after it, which is its value if the flag takes one."""
     for argument, following in zip(arguments, [*arguments[1:], "-"], strict=False):
         if argument == "--":
             return
@@ -100,7 +100,7 @@ def _merge_files(files: list[Path]) -> Tree:
 
 
 def _read(file: Path) -> Tree:
-    """A file that cannot be read counts as empty. Complaining about it is the client's business."""
+    """A file that cannot be read counts as empty. The client will report it."""
     with suppress(OSError, ValueError, HctxError):
         content = file.read_bytes()
         if file.name == ".env":

@@ -1,4 +1,4 @@
-"""The life of the proxy's process, seen from outside it."""
+"""Finding, starting and stopping the proxy's process."""
 
 import json
 import os
@@ -34,7 +34,7 @@ class Proxy(NamedTuple):
     def ask(
         self, method: str, route: str, content: object = None, seconds: float = _ANSWER_SECONDS
     ) -> dict[str, Any] | None:
-        """None unless the proxy itself answers."""
+        """Returns None if nothing answers, or if another program has the port."""
         import http.client  # slow to import, and not needed where no proxy runs
 
         connection = http.client.HTTPConnection(self.record.url.removeprefix("http://"), timeout=seconds)
@@ -53,7 +53,7 @@ class Proxy(NamedTuple):
 
     def is_alive(self) -> bool:
         try:
-            # It counts as a zombie once its first thread has ended, while the others still hold the port.
+            # Linux calls it a zombie once its main thread ends, but other threads may still hold the port.
             ended = self.process.status() == psutil.STATUS_ZOMBIE and self.process.num_threads() <= 1
             return self.process.is_running() and not ended
         except psutil.Error:
@@ -82,7 +82,7 @@ def start(
         if (proxy := find_proxy()) and _wait_until_healthy(proxy.is_alive):
             if not is_outdated(proxy):
                 return proxy, False
-            chosen_token(proxy.record.host)  # before we stop a proxy that we could not replace
+            chosen_token(proxy.record.host)  # raises now, while the old proxy still runs
             say("Replacing the proxy of an older release, once its replies in flight have finished.")
             stop(proxy, on_waiting=lambda count: None)
             config = at_address(config, proxy.record.host, proxy.record.port)  # its clients know no other
@@ -101,7 +101,7 @@ def start(
                 stdout=subprocess.DEVNULL,
                 stderr=log
                 if sys.platform != "win32"
-                else subprocess.DEVNULL,  # there it would block rotation
+                else subprocess.DEVNULL,  # on Windows an open log cannot be rotated
                 start_new_session=True,
                 creationflags=_DETACHED,
             )
@@ -112,7 +112,7 @@ def start(
 
 
 def is_outdated(proxy: Proxy) -> bool:
-    """Never a newer one, or two installations would replace each other's in turn."""
+    """A newer proxy is not outdated, or two installations would keep replacing each other's."""
 
     def numbers(version: str) -> list[int]:
         return [int(number) for number in re.findall(r"\d+", version)]
@@ -126,14 +126,14 @@ def at_address(config: Config, host: str, port: int) -> Config:
 
 
 def _on_a_free_port(config: Config) -> Config:
-    """The first from the usual one on, so that it is the same each time and bookmarks keep working."""
+    """Counts up from the usual port, so that the choice repeats and dashboard bookmarks keep working."""
     host, usual = config["compression.host"], config["compression.port"]
     ports = range(usual, min(usual + _PORTS_TRIED, 65536))
     return at_address(config, host, next((port for port in ports if not why_not_listen(host, port)), usual))
 
 
 def _wait_until_healthy(is_alive: Callable[[], bool]) -> Proxy | None:
-    """None if the process ends first, as one that is stopping will."""
+    """Returns None if the process ends first, for example because it was already stopping."""
     deadline = time.monotonic() + _START_SECONDS
     while is_alive():
         proxy = find_proxy()
@@ -164,7 +164,7 @@ def stop(proxy: Proxy, on_waiting: Callable[[int], None]) -> None:
 
 
 def prepare(config: Config) -> None:
-    """What must hold before a proxy starts. The CA is made here, where the clients' own hosts are known."""
+    """Checks the port and makes the CA. The proxy cannot make it: it does not read the clients' settings."""
     from ca import authority
     from launchers.client_settings import own_hosts
 
@@ -183,7 +183,7 @@ def check_can_listen(config: Config) -> None:
 
 
 def why_not_listen(host: str, port: int) -> str:
-    """Empty if we can."""
+    """Returns the system's reason, or an empty string if the port is free."""
     try:
         socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
     except OSError as error:
@@ -192,7 +192,7 @@ def why_not_listen(host: str, port: int) -> str:
 
 
 def has_given_way(proxy: Proxy, config: Config) -> bool:
-    """Whether it is on another port because the usual one is not to be had."""
+    """Whether the proxy is on another port because the configured one is taken."""
     host, port = config["compression.host"], config["compression.port"]
     return proxy.record.host == host and proxy.record.port != port and bool(why_not_listen(host, port))
 

@@ -29,7 +29,7 @@ def hand_over(
     overrides: dict[Key, str],
     folder: Path,
 ) -> Handover:
-    """`variables` and `overrides` are the route. Files go into `folder`, which lasts as long as the run."""
+    """`variables` and `overrides` lead the client to the proxy. `folder` holds files until the run ends."""
     handover = Handover([], dict(variables))
     ours = [argument for argument in recipe.arguments if argument not in arguments]
     theirs = list(arguments)
@@ -62,7 +62,7 @@ def hand_over(
 def _applying(
     client_id: str, recipe: Recipe, arguments: Sequence[str], variables: dict[str, str]
 ) -> list[Document]:
-    """One for each name, with its slots filled."""
+    """The documents that apply to this run, merged by name and with their slots filled."""
     given = dict(flags(arguments))
     by_name: dict[str, Document] = {}
     for document in recipe.documents:
@@ -75,7 +75,7 @@ def _applying(
 
 
 def _without(document: Document, arguments: list[str]) -> list[str]:
-    """The user's own use of the flag is now inside ours; most clients would keep only one of the two."""
+    """Drops the user's use of the flag. Its value is merged into ours, since most clients read only one."""
     kept: list[str] = []
     rest = iter(arguments)
     for argument in rest:
@@ -93,7 +93,7 @@ def _json(content: Tree) -> bytes:
 
 
 def _assignments(tree: Tree, prefix: str = "") -> list[str]:
-    """One per leaf, so that none replaces a table of the user's. JSON's strings and lists are TOML too."""
+    """One `a.b=value` per leaf, so that no table of the user's is replaced. The JSON is valid TOML."""
     return [
         assignment
         for key, value in tree.items()

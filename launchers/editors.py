@@ -9,7 +9,7 @@ from hctx_core.clients import Client
 from hctx_core.clients.setup import Folder
 
 _APPLICATIONS = Folder("~/.config", macos="~/Library/Application Support")
-# Where each keeps its extensions, and its name among the applications' settings.
+# For each editor: the folder of its extensions, and the name of its settings folder.
 _EDITORS = {
     ".vscode": "Code",
     ".vscode-insiders": "Code - Insiders",
@@ -24,7 +24,7 @@ def wrapper_of(client: Client) -> Path:
 
 
 def settings_files(client: Client) -> Iterator[Path]:
-    """Of the editors that have its extension. On Windows an extension starts only an .exe, so none."""
+    """One for each editor that has the extension. None on Windows, where it can start only an .exe."""
     if not (extension := client.setup.extension) or sys.platform == "win32":
         return
     applications = (

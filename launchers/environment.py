@@ -18,9 +18,9 @@ def relayed_url(url: str, launch: Launch, proxy_url: str) -> str:
 
 
 def route_variables(launch: Launch, proxy_url: str, bundle: Path | None) -> dict[str, str]:
-    """With a bundle, for interception. Otherwise they only keep the user's proxy from swallowing ours."""
+    """With a CA bundle, they send HTTPS through us. Without, they only exempt us from the user's proxy."""
     upstream = launch.upstream
-    # A model host that skips the user's proxy must still come to us. We skip theirs for it.
+    # A model host in the user's NO_PROXY must still come to us. We then connect to it directly.
     skipped = [e for e in upstream.exemptions if not any(exempts(e, host, 443) for host in launch.hosts)]
     own_host = proxy_url.removeprefix("http://").rpartition(":")[0].strip("[]")
     no_proxy = ",".join(dict.fromkeys([*skipped, *_LOOPBACK, own_host]))
@@ -34,11 +34,11 @@ def route_variables(launch: Launch, proxy_url: str, bundle: Path | None) -> dict
 
 
 def enclosing_launch(environment: Mapping[str, str]) -> str:
-    """The id of the launch whose agent is starting this one, if that has replaced the user's proxy."""
+    """When an agent runs `hctx launch` inside another launch, the outer one's id, read from HTTPS_PROXY."""
     return environment.get("HTTPS_PROXY", "").partition(f"://{PROXY_USER}:")[2].partition("@")[0]
 
 
 def _both_cases(variables: dict[str, str]) -> dict[str, str]:
-    """Programs disagree on which spelling wins. Windows has only one."""
+    """Programs differ on whether https_proxy or HTTPS_PROXY wins. On Windows they are one variable."""
     lower = {name.lower(): value for name, value in variables.items()}
     return variables if sys.platform == "win32" else variables | lower

@@ -38,7 +38,7 @@ def with_hooks(client_id: str, recipe: Recipe, folder: Path) -> tuple[Recipe, di
 
 
 def _qwen_defaults() -> Settings:
-    """The administrator's, whose place ours take."""
+    """The administrator's defaults. Qwen Code reads our file instead, so it must include them."""
     moved = os.environ.get("QWEN_CODE_SYSTEM_SETTINGS_PATH")
     folder = Path(moved).parent if moved else Path(_QWEN_SYSTEM.get(sys.platform, "/etc/qwen-code"))
     with suppress(FileNotFoundError):
@@ -47,7 +47,7 @@ def _qwen_defaults() -> Settings:
 
 
 def _codex_arguments(client_id: str) -> list[str]:
-    """It runs a hook only if told the hash of its definition. These vouch for ours alone, for this run."""
+    """Codex runs a hook only if it trusts the hash of its definition. These flags trust ours for one run."""
     arguments, trusted = [], []
     for event, (group,) in hook_settings(client_id)["hooks"].items():
         (handler,) = group["hooks"]

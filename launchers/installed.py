@@ -43,7 +43,7 @@ def find_installed(name: str) -> Installed:
 
 
 def find_command(name: str) -> Installed:
-    """A known client is still run by its own recipe, wherever its program lies."""
+    """A path to a known client's program still gets that client's recipe."""
     if not (program := shutil.which(name)):
         raise HctxError(f"{name} is not a program on PATH")
     known = (client for client in CLIENTS if client.recipe and Path(program).stem in client.recipe.programs)

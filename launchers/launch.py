@@ -60,7 +60,7 @@ def launch(installed: Installed, arguments: Sequence[str], config: Callable[[], 
 
 
 def with_prompt(recipe: Recipe, arguments: Sequence[str], prompt: str) -> list[str]:
-    """Where the user's arguments end in `-p`, the prompt is what that asks for."""
+    """Adds a first prompt to the arguments. If they end in `-p`, it becomes that flag's value."""
     if list(arguments[-1:]) in (["-p"], ["--prompt"]):
         return [*arguments, prompt]
     if recipe.prompting is None:
@@ -72,7 +72,7 @@ def with_prompt(recipe: Recipe, arguments: Sequence[str], prompt: str) -> list[s
 def _prepare(
     installed: Installed, arguments: Sequence[str], config: Config, stack: ExitStack, say: Say
 ) -> tuple[Handover, Supervisor]:
-    """Whatever lasts for the run goes on the stack."""
+    """Starts the proxy and builds the client's settings. `stack` cleans up when the run ends."""
     client, recipe = installed.client, installed.recipe
     settings = read_settings(recipe, arguments, os.environ)
     obstacles.check_settings(recipe, settings)
@@ -118,7 +118,7 @@ def _prepare(
 
 
 def _projects_named_in(arguments: Sequence[str]) -> tuple[str, ...]:
-    """Each client has its own way to work elsewhere. Its requests then tell which of these folders it is."""
+    """Any folder in the arguments may be where the client will work. Its requests later show which one."""
     # `DIR`, `--dir=DIR` and `-CDIR`
     values = {value for each in arguments for value in (each, each.partition("=")[2], each[2:])}
     folders = filter(os.path.isdir, map(os.path.expanduser, values))

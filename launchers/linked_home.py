@@ -41,7 +41,7 @@ def linked_home(
 def _mirror(real: Path, stand_in: Path, folder: PurePath, holds_ours: bool) -> None:
     for target in (real / folder).glob("*"):
         link = stand_in / folder / target.name
-        # Of the home itself the client needs the folders, to expand `~`, and its `.env`.
+        # At the top level, the client needs only the folders (for paths with `~`) and `.env`.
         is_wanted = folder.parts or target.is_dir() or target.name == ".env"
         if not is_wanted or link.is_symlink() or link.exists():
             continue
@@ -57,7 +57,7 @@ if sys.platform == "win32":
     import _winapi
 
     def _link(link: Path, target: Path) -> None:
-        """A symbolic link would need an administrator."""
+        """Uses a junction or a hard link, since a symbolic link needs an administrator."""
         if target.is_dir():
             _winapi.CreateJunction(str(target), str(link))
         else:

@@ -23,7 +23,7 @@ def opening(
     plan = client.subscription
     if not (plan and any(map(settings.is_set, plan.signs))) or route.own_endpoint:
         return
-    if route.moved and not plan.signature:  # it uses a key instead
+    if route.moved and not plan.signature:  # the client uses an API key, not the subscription
         return
     switch = f"hctx config set clients.{client.id}.foldSubscription"
     said = home.state_folder() / "clients" / client.id / "subscription-explained"
@@ -63,7 +63,7 @@ def _saving(totals: dict[str, Any]) -> str:
     line = f"{counted(folds, 'fold')}; {sent:,} input tokens instead of an estimated {direct:,}"
     if (saved := totals["estimated_dollars_saved"]) is not None:
         share = totals["estimated_saving"]
-        # Requests with no price count in the share only, and may turn its sign.
+        # Unpriced requests count in the percentage but not in the dollars, so the signs may disagree.
         percent = f" ({abs(share):.0%})" if (share < 0) == (saved < 0) else ""
         line += f"; an estimated net {'loss' if saved < 0 else 'saving'} of {money(abs(saved))}{percent}"
     return f"{line}."

@@ -18,7 +18,7 @@ _FROM_THE_KEYBOARD = ("SIGINT", "SIGQUIT", "SIGBREAK")
 
 
 def command_line(program: str, arguments: Sequence[str]) -> list[str]:
-    """Windows runs a .cmd file through cmd.exe, which would act on `&` or `%` in a prompt. So go round it."""
+    """Bypasses npm's .cmd wrappers, because cmd.exe would interpret `&` or `%` in a prompt."""
     shim = Path(program)
     if shim.suffix.lower() not in (".cmd", ".bat"):
         return [program, *arguments]

@@ -44,7 +44,7 @@ def choose_route(
         for key, written in [*by_user.items(), *by_project.items()]:
             if not (host := host_of(url := _without_relay(written))):
                 continue
-            # A password must stay off the command line, and a dotted name cannot be spelt there.
+            # A password must stay off the command line, and a key with a dot in it cannot be written there.
             expressible = "@" not in url and "." not in "".join(key)
             movable = endpoint.movable and certain and expressible and key not in by_project
             interceptable = url.startswith("https:") and authority.covers(host)
@@ -81,7 +81,7 @@ def _default_applies(endpoint: Endpoint, settings: ClientSettings, forced: str) 
 
 
 def _without_relay(written: object) -> str:
-    """A base URL may lead through us already: by the user's hand, or from a launch around this one."""
+    """Strips our address from a base URL. The user or an enclosing launch may have put it there."""
     url = str(written)
     inner = url.partition(RELAY)[2]
     return inner[inner.find("http") :] if inner and is_loopback(host_of(url)) else url

@@ -1,4 +1,4 @@
-"""The launches that are running. Each holds a lock in a folder of its own, which dies with its process."""
+"""The launches that are running. Each has a folder with a lock, released when its process ends."""
 
 import os
 import shutil
@@ -18,7 +18,7 @@ def _launches() -> Path:
 
 
 def _listing() -> FileLock:
-    """Held while the list changes, so that a folder just made is not taken for a dead launch's."""
+    """A lock on the list, so that a new folder is not mistaken for that of a launch that has ended."""
     return FileLock(home.private_folder(_launches()) / "lock", mode=0o600)
 
 

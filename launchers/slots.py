@@ -22,7 +22,7 @@ def filled_for(client_id: str, content: Any, variables: dict[str, str] | None = 
         return hook_settings(client_id)["hooks"]
     # -P keeps the project off sys.path: it may have a ca.py of its own.
     arguments = ["-P", "-m", "hctx_cli", "mcp", "--client", client_id]
-    environment = {"HYPERCONTEXT_HOME": str(home.home())}  # some clients scrub the rest
+    environment = {"HYPERCONTEXT_HOME": str(home.home())}  # some clients pass on no variables
     names = [name for name in SERVER_VARIABLES if name in os.environ or name in (variables or ())]
     return {
         Slot.SERVER_PROGRAM: sys.executable,

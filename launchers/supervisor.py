@@ -16,12 +16,12 @@ from launchers.running import was_stopped_on_purpose
 _LOOK_SECONDS = 0.1
 _LOOKS_PER_REPORT = 20
 _RETRY_SECONDS = 1
-_FIRST_ANSWER_SECONDS = 30  # on a busy machine; without it, the whole run would go unfolded
+_FIRST_ANSWER_SECONDS = 30  # generous, since giving up leaves the whole run unfolded
 
 
 class Supervisor:
     def __init__(self, launch: Launch, proxy: daemon.Proxy, folder: Path) -> None:
-        self.sessions = {launch.session}  # all that the client's requests have named
+        self.sessions = {launch.session}  # and every session id in the client's requests
         self._launch, self._proxy, self._folder = launch, proxy, folder
         # The client knows only this address, whatever the config says by now.
         self._address = Config({"compression": {"host": proxy.record.host, "port": proxy.record.port}})

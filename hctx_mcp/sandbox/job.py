@@ -12,12 +12,12 @@ from hctx_mcp.sandbox.runtimes import Command
 from hctx_mcp.sandbox.spool import Spool
 from hctx_mcp.sandbox.watchdog import Watchdog
 
-# After the code has ended, a `tee` that it started may need a moment. A `sleep 40 &` is not waited for.
+# How long output is still read after the code ends: enough for a `tee`, but not for a `sleep 40 &`.
 _LAST_OUTPUT_SECONDS = 0.25
 
 
 class _Listener(asyncio.SubprocessProtocol):
-    """Tells the end of the process from the end of its output, which a leftover child can put off."""
+    """Reports the process's exit and the end of its output apart: a child may keep the output open."""
 
     def __init__(self, job: "Job") -> None:
         self._job = job

@@ -30,7 +30,7 @@ from hctx_mcp.sandbox.transcript import is_text, is_utf_8, lines_of, transcript
 WHOLE_BYTES = 5120
 BRIEF_BUDGET = 700  # characters of digest beside the answers to queries, so that failures still show
 
-_WORTH_SHORTENING = 2  # times its digest, which an output must be
+_WORTH_SHORTENING = 2  # an output is shortened only if it is this many times the size of its digest
 _LARGEST_WHOLE = 100_000  # bytes; no bigger output can be regrouped to fit
 _ABOUT_FAILURE = re.compile(r"(?i)fail|error|wrong|broke|crash|失败|错误|报错")
 _BYTES = "application/octet-stream"
@@ -130,7 +130,7 @@ class Output:
             return replace(digest_lines(lines, budget, source, failed, wanted), size=self.size)
 
     def _telling_words(self) -> list[str]:
-        """Words that come back a few times: neither chance, nor the boilerplate of every line."""
+        """Words worth searching for: those that occur several times, but not on nearly every line."""
         sample = (
             next(Original(self.content).blocks())
             if isinstance(self.content, Path)
@@ -175,7 +175,7 @@ def report(
             sections.append(name + output.whole())
             continue
         output.store(run.title, run.holder)
-        # With no sign of a failure, its cause is looked for at the end of the stream that should hold it.
+        # The digest looks for a failure's cause in stderr, or in stdout if there is no stderr.
         failed = run.failed and (output is stderr or not stderr.size)
         may_stay_whole = budget == FULL_BUDGET and output.size <= _LARGEST_WHOLE
         sections.append(name + output.summary(run, budget, failed, may_stay_whole))

@@ -20,14 +20,14 @@ else:
 
 
 def end_group(leader: int) -> None:
-    """Cheap, and enough for all that did not leave the group on purpose."""
+    """Kills the process group. That is cheap, and misses only processes that left it on purpose."""
     if sys.platform != "win32":
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(leader, signal.SIGKILL)
 
 
 def end_tree(leader: int, mark: str) -> None:
-    """The group, everything that carries the mark, and all their descendants."""
+    """Kills the group, every process that carries the job's mark, and all their descendants."""
     for _ in range(5):  # some may have forked meanwhile
         found = _marked(mark)
         for process in list(found):

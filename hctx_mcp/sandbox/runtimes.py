@@ -70,9 +70,9 @@ def _shell(program: Program) -> list[Command]:
 
 
 def _powershell(shell: str, program: Program) -> list[Command]:
-    # Left alone, a script exits with 0 whatever its last command did.
+    # By default a PowerShell script exits with 0, even if its last command failed.
     last_status = "if ($?) { exit 0 }; if ($LASTEXITCODE) { exit $LASTEXITCODE }"
-    # To 5.1, a program that wrote to a redirected standard error has failed.
+    # PowerShell 5.1 counts any output on a redirected standard error as a failure.
     only_wrote = "$Error[0].FullyQualifiedErrorId -like 'NativeCommandError*'"
     ending = f"\n{last_status}; if ({only_wrote}) {{ exit 0 }}; exit 1"
     script = program.saved("script.ps1", f"\ufeff{program.code}{ending}")  # 5.1 needs the mark to read UTF-8

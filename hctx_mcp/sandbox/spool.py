@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hctx_core import home
 
-HEAD_BYTES, HEAD_LINES = 256_000_000, 8_000_000  # past either, only the end is kept as well
+HEAD_BYTES, HEAD_LINES = 256_000_000, 8_000_000  # beyond either, output is dropped except for its end
 TAIL_BYTES = 1_000_000
 _IN_MEMORY = 1 << 20
 

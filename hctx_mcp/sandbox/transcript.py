@@ -78,7 +78,7 @@ def _mixed(content: bytes) -> str:
         lines = content.splitlines(keepends=True)
     foreign = dict.fromkeys(line for line in lines if line.decode(errors="ignore").encode() != line)
     encoding = encoding_of(b"".join(foreign)) or "utf_8"
-    # Short GBK is now and then valid UTF-8 too, but then not with characters of three bytes.
+    # A short GBK line can be valid UTF-8 by chance, but then has no three-byte characters.
     are_utf_8 = (line not in foreign and max(line.decode()) >= "\u0800" for line in lines)
     return "".join(
         line.decode("utf_8" if plain else encoding, errors="replace")

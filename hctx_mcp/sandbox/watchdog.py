@@ -12,7 +12,7 @@ from hctx_mcp.sandbox.processes import OWN_GROUP, end_tree
 
 
 class Watchdog:
-    """The server's end. The watchdog wakes when its standard input closes."""
+    """The server's handle on the watchdog, which ends all jobs when its standard input closes."""
 
     def __init__(self) -> None:
         self.folder = home.private_folder(home.state_folder() / "runs" / os.urandom(6).hex())

@@ -1,4 +1,4 @@
-"""cmd has no start-up file. It runs what its `AutoRun` value in the registry says, so that names ours."""
+"""cmd has no start-up file, so we call our macros from its `AutoRun` value in the registry."""
 
 import sys
 from contextlib import suppress
@@ -14,7 +14,7 @@ def macros_file() -> Path:
 
 
 def changed(written: str, file: Path, is_wanted: bool) -> str:
-    """Ours comes last and in brackets, so that neither its `if` nor the user's governs the other."""
+    """Adds or removes our command. Brackets keep an `if` in ours or the user's from covering the other."""
     ours = f'(if exist "{file}" call "{file}")'
     if is_wanted and ours in written:
         return written
@@ -27,7 +27,7 @@ def changed(written: str, file: Path, is_wanted: bool) -> str:
 
 
 def keep_in_step() -> None:
-    """It names our file for as long as there is one."""
+    """Makes `AutoRun` call our macros file if that exists, and stop calling it if not."""
     if sys.platform != "win32":
         return
     import winreg

@@ -53,7 +53,7 @@ class Default(_Setting):
             document.remove(self.route)
 
     def is_alone(self, document: Document) -> bool:
-        """A `version` that came with a section must stay for what the user has put there since."""
+        """Whether nothing else needs it. A `version` key must stay if the user added entries beside it."""
         return SERVER_NAME in str(self.route[-1]) or len(tree.leaves(document.get(self.route[:-1]))) == 1
 
 
@@ -77,7 +77,7 @@ class Append(_Setting):
                 document.remove(holder if is_shared else item)
 
     def _items(self, document: Document) -> dict[tree.Route, str]:
-        """A plain text, such as the name of a tool, is known by itself."""
+        """An item that is a plain string, such as a tool's name, is matched by equality."""
         found = document.get(self.route)
         if isinstance(self.value, str) and isinstance(found, list):
             return {(position,): str(item) for position, item in enumerate(found)}
@@ -154,7 +154,7 @@ class ByClient(Struct, tag=True):
         return any(SERVER_NAME in str(route) for route, _ in tree.leaves(document.tree))
 
     def do(self, document: Document) -> None:
-        """The client does."""
+        """The client's own command makes the change."""
 
     undo = do
 
@@ -163,7 +163,7 @@ type Change = Put | Default | Append | Relay | Block | Whole | ByClient
 
 
 def changes_for(settings: Any, route: tree.Route = ()) -> Iterator[Change]:
-    """Those that merge these settings into a file."""
+    """The changes that merge these settings into a file."""
     if route and route[-1] in (SERVER_NAME, "statusLine"):
         yield Put(route, settings)
     elif isinstance(settings, dict):
@@ -181,7 +181,7 @@ def commands_in(settings: Any) -> dict[tree.Route, str]:
 
 
 def is_ours(settings: Any) -> bool:
-    """Also what an earlier installation wrote."""
+    """Also true for a value that an earlier installation wrote."""
     return any(leaf == "hctx_cli" or is_our_command(str(leaf)) for _, leaf in tree.leaves(settings))
 
 

@@ -108,13 +108,13 @@ def write_edit(journal: Journal, edit: Edit) -> None:
     is_first = str(path) not in journal.files
     if edit.before is not None and (is_first or edit.after != edit.before):
         backup = _back_up(path, edit.before)
-        # With entries of ours that no journal knew, it is not the original.
+        # A file that already has entries of ours, from a lost journal, is not the user's original.
         if is_first and b"hctx_" not in edit.before:
             record.original = str(backup)
     if edit.after is None and not record.entries:
         path.unlink(missing_ok=True)
         for folder in record.created[1:]:
-            with suppress(OSError):  # it is in use by now
+            with suppress(OSError):  # the folder now holds other files
                 Path(folder).rmdir()
     elif edit.after is not None and edit.after != edit.before:
         save(path, edit.after)

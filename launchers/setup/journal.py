@@ -20,7 +20,7 @@ class AppliedChange(Struct):
     feature: Feature
     change: Change
     replaced: list[Any] = []  # the user's own value, if there was one
-    came_first: bool = False  # a default that had no neighbour when we wrote it
+    came_first: bool = False  # a default that was alone in its section when we wrote it
 
     def is_like(self, other: "AppliedChange") -> bool:
         return (self.client, self.change) == (other.client, other.change)
@@ -36,7 +36,7 @@ class FileRecord(Struct):
 
 class Journal(Struct):
     files: dict[str, FileRecord] = {}
-    service_for_base_urls: bool = False  # the user did not ask for it, so it goes with the last of them
+    service_for_base_urls: bool = False  # installed only for base URLs, so removed with the last one
 
     def entries(self, client: str | None = None) -> list[tuple[Path, AppliedChange]]:
         return [

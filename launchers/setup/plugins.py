@@ -84,7 +84,7 @@ def install(client: Client, plugin: Plugin) -> None:
 
 
 def remove(client: Client, plugin: Plugin) -> None:
-    """A command fails if the user has done its work already. The caller checks what is left."""
+    """Ignores failures, since the user may have removed the plugin already. The caller checks the result."""
     for command in removal_commands(client, plugin) if program_of(client) else ():
         with suppress(HctxError):
             run(command)

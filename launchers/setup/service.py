@@ -132,7 +132,7 @@ def uninstall() -> bool:
     service = service_for()
     if not service.is_installed():
         return False
-    _try(service.withdraw)  # without its files, whatever is left of it starts nothing
+    _try(service.withdraw)  # a failure is harmless once the files are gone
     for path in service.files:
         path.unlink()
     return True

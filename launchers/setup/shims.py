@@ -29,7 +29,7 @@ _LOADS_BASHRC = re.compile(rb"(?m)^[^#\n]*(?<![^\s;&])(?:source|\.)\s[^#\n]*/\.b
 
 
 def has_shim(client: Client) -> bool:
-    """Where base URLs lead to the proxy, no launch is needed."""
+    """A client whose base URLs setup can point at the proxy needs no launch, and so no shim."""
     return bool(client.recipe and not client.setup.base_urls)
 
 

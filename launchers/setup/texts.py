@@ -1,4 +1,4 @@
-"""The files that setup writes from templates. Each filter keeps a path text in its kind of file."""
+"""The files that setup writes from templates. Each filter quotes a value for one kind of file."""
 
 import json
 import re

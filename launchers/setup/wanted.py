@@ -19,7 +19,7 @@ from launchers.slots import filled_for
 
 
 def wanted_changes(client: Client, feature: Feature, config: Config) -> Iterator[tuple[Path, Change]]:
-    """None where the client has no such feature."""
+    """Yields nothing if the client has no such feature."""
     setup = client.setup
     folder = setup.folder.path()
     match feature:
@@ -59,7 +59,7 @@ def _for_installed_editions(files: list[HookFile]) -> list[HookFile]:
 
 
 def _holding(path: Path, content: Any) -> Iterator[tuple[Path, Change]]:
-    """A text is a whole file of ours."""
+    """A string is written as a whole file. Anything else is merged into the file's settings."""
     return iter([(path, Whole(content))]) if isinstance(content, str) else _merging(path, content)
 
 
