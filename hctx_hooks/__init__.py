@@ -1,7 +1,8 @@
 """What clients run on every event, and the status line.
 
-Most events need only a record in the spool, and get by on a little of the standard library. A module that
-needs more is imported after `libraries.load()`, by the event that needs it.
+Most events need only a record in the spool, and get by on a little of the standard library. Slow work is in
+`errands`, which our MCP server runs if it can. Whatever else needs an installed package calls
+`libraries.load()` first.
 """
 
 import sys

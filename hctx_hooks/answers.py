@@ -1,8 +1,7 @@
 """What a hook can answer, and each client's words for it. None of them approves a call."""
 
-from json import dumps
-
 from hctx_core.hooks.dialects import Dialect
+from hctx_hooks.json_fields import dumps
 
 
 class Answer:

@@ -1,13 +1,12 @@
 """One event, whichever client sent it. Fields are looked up under every name that some client uses."""
 
 import os
-from json import dumps
 
 from hctx_core.calls import kinds
 from hctx_core.calls.kinds import first_text
 from hctx_core.hooks import files, notes
 from hctx_core.hooks.dialects import DIALECTS, TOOL_FAILED
-from hctx_hooks.json_fields import fields_of
+from hctx_hooks.json_fields import dumps, fields_of
 
 _TEXT_FIELDS = ("stdout", "output", "result", "llmContent", "textResultForLlm", "content", "text")
 _EXIT_FIELDS = ("exitCode", "exit_code", "exit_status")
@@ -50,7 +49,7 @@ class Event:
     @property
     def folder(self) -> str:
         """Where the session started, and so its MCP server. The agent may have moved since."""
-        return notes.folder_of(self.session).read() or self.cwd
+        return os.path.abspath(notes.folder_of(self.session).read() or self.cwd)
 
     @property
     def may_lack_tools(self) -> bool:

@@ -5,7 +5,7 @@ import os
 from hctx_core.calls import kinds
 from hctx_core.calls.kinds import LARGEST_WHOLE, MCP, OURS, SHELL, WEB
 from hctx_core.hooks import dialects, notes
-from hctx_hooks import cut_failures, libraries, memory
+from hctx_hooks import cut_failures, memory
 from hctx_hooks.answers import Answer
 from hctx_hooks.event import Event
 from hctx_hooks.settings import Settings, hook_settings, is_paused
@@ -51,14 +51,13 @@ def _before_tool(event: Event, settings: Settings) -> Answer:
     is_strict = settings["sandbox.routing"] == "strict" and settings["sandbox.enabled"]
     if not is_strict or event.kind not in (SHELL, WEB) or not _may_flood(event):
         return Answer()
-    libraries.load()
     from hctx_hooks.routing import redirect
 
     return redirect(event)
 
 
 def _may_flood(event: Event) -> bool:
-    """A glance that spares most commands the parser. It only ever lets a call through."""
+    """A quick test, so that most commands need not be parsed. A wrong yes only costs time."""
     from hctx_hooks.floods import CLUES
 
     command = kinds.command_of(event.arguments).lower()
@@ -74,7 +73,6 @@ def _after_tool(event: Event, settings: Settings, restored: bool) -> Answer:
     is_saved = "saved to: " in event.output[:200]
     if len(event.output.encode(errors="replace")) <= LARGEST_WHOLE and not (restored or is_saved):
         return Answer()
-    libraries.load()
     from hctx_hooks.routing import after_big_output
 
     return after_big_output(event, settings, restored)

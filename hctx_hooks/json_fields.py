@@ -1,6 +1,28 @@
-"""Reading what a client sends, which may be anything."""
+"""Reading what a client sends, which may be anything, and writing JSON.
 
-from json import JSONDecoder
+Both use the C code behind the `json` package. The package itself imports `re`, which would make every hook
+take half as long again.
+"""
+
+from _json import encode_basestring_ascii, make_encoder, make_scanner
+
+
+class _Decoding:
+    """What the scanner reads from a `json.JSONDecoder(strict=False)`."""
+
+    strict = False
+    object_hook = object_pairs_hook = array_hook = None
+    parse_float = parse_constant = float
+    parse_int = int
+
+
+_scan = make_scanner(_Decoding)  # type: ignore[arg-type]
+_encode = make_encoder(None, repr, encode_basestring_ascii, None, ": ", ", ", False, False, True)
+
+
+def dumps(value: object) -> str:
+    """Like `json.dumps`."""
+    return "".join(_encode(value, 0))
 
 
 def fields_of(value: object) -> dict[str, object]:
@@ -9,8 +31,8 @@ def fields_of(value: object) -> dict[str, object]:
         value = _decoded(value)
     if isinstance(value, str):
         try:
-            value, _ = JSONDecoder(strict=False).raw_decode(value.lstrip("\ufeff \t\r\n"))
-        except (ValueError, RecursionError):
+            value, _ = _scan(value.lstrip("\ufeff \t\r\n"), 0)
+        except Exception:  # which kind depends on whether `json` is loaded
             return {}
     return value if isinstance(value, dict) else {}
 

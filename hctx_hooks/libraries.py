@@ -1,4 +1,4 @@
-"""Leaving the quick path."""
+"""Loading the installed packages, which a hook starts without."""
 
 import os
 import sys
@@ -22,6 +22,8 @@ def load() -> None:
 
 def load_index() -> None:
     """The user is waiting, so a locked index is soon given up on."""
+    if not sys.flags.no_site:  # not in a hook, but in the MCP server
+        return
     load()
     from hctx_core.index import database
 

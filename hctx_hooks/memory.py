@@ -1,13 +1,13 @@
 """Recording events, and deciding when the session's snapshot is due."""
 
 import time
-from json import dumps
 
 from hctx_core.calls import kinds
 from hctx_core.calls.kinds import AGENT, EDIT, PLAN, SHELL
 from hctx_core.hooks import dialects, files, notes
 from hctx_hooks import complain, libraries
 from hctx_hooks.event import Event
+from hctx_hooks.json_fields import dumps
 from hctx_hooks.settings import Settings
 
 _LONGEST_TEXT = 200_000  # characters
@@ -91,11 +91,12 @@ def give_back(event: Event, settings: Settings) -> str:
         due.write(_ATTEMPTS)
     if event.name not in event.dialect.adds_context or not (attempts := int(due.take() or 0)):
         return ""
-    libraries.load_index()
-    from hctx_hooks.injection import injection
+    from hctx_hooks import errands
 
     try:
-        return injection(event, mode)
+        if snapshot := errands.snapshot(event.folder, event.session, mode):
+            errands.count(event.folder, event.session, event.name, event.call_id, 0, snapshot)
+        return snapshot
     except Exception as error:
         complain(error)
         due.write(attempts - 1)

@@ -2,24 +2,15 @@
 
 import os
 import time
-from pathlib import Path
-from typing import cast
 
-from hctx_core import home
 from hctx_core.calls import kinds
-from hctx_core.calls.pipelines import commands_in
-from hctx_core.digest import kept_whole
-from hctx_core.digest.shrinking import beside_a_cut, may_shrink, shrunk
 from hctx_core.figures import readable_size
 from hctx_core.hooks import notes
 from hctx_core.hooks.dialects import AFTER_TOOL
-from hctx_core.hooks.presence import server_is_there
-from hctx_core.original import Original
 from hctx_core.text import to_bytes
-from hctx_hooks import libraries, saved_output, stats
+from hctx_hooks import errands, libraries, saved_output
 from hctx_hooks.answers import Answer
 from hctx_hooks.event import Event
-from hctx_hooks.floods import floods
 from hctx_hooks.settings import Settings
 
 _MOST_HINTS = {"advisory": 1, "balanced": 3, "strict": 3}  # in a session
@@ -34,16 +25,16 @@ def redirect(event: Event) -> Answer:
         wanted, advice = "search" not in event.tool.lower(), _FETCH
     else:
         in_background = event.arguments.get("run_in_background") or event.arguments.get("is_background")
-        commands = commands_in(kinds.command_of(event.arguments))
-        wanted, advice = not in_background and any(map(floods, commands)), _RUN
-    if not wanted or event.may_lack_tools or not (server_is_there(event.client) and _advice_works(event)):
+        command = kinds.command_of(event.arguments)
+        wanted, advice = not in_background and errands.has_flooding_command(command), _RUN
+    if not wanted or event.may_lack_tools or not (_server_is_there(event) and _advice_works(event)):
         return Answer()
     last_refused = notes.last_refused(event.session, event.agent, event.call_key)
     if _is_repeat(event, last_refused.read()):
         return Answer()
     last_refused.write(_stamp(event))
     refusal = f"Not run: HyperContext's routing is strict. {advice} If that will not do, repeat this call."
-    stats.count(event, 0, refusal)
+    _count(event, 0, refusal)
     return Answer(refusal=refusal)
 
 
@@ -60,7 +51,7 @@ def after_big_output(event: Event, settings: Settings, restored: bool) -> Answer
         return Answer()
     if routing != "advisory" and restored:
         return _add_digest(event, output, tool)
-    if not may_shrink(tool, event.arguments, output):
+    if not errands.may_shrink(tool, event.arguments, output):
         return Answer()
     is_kept_whole = _is_kept_whole(event, settings)
     if routing != "advisory" and _can_replace(event) and not is_kept_whole:
@@ -78,8 +69,7 @@ def _replace(event: Event, output: str, tool: str) -> Answer:
     call, _, earlier = last_shrunk.read().partition(" ")
     if call == event.call_key and _is_repeat(event, earlier):
         return Answer()
-    text, original = shrunk(output, tool, event.arguments, event.outcome == "failed")
-    _store(original, event)
+    text = _stored_digest(event, output, tool, replaces=True)
     last_shrunk.write(f"{event.call_key} {_stamp(event)}")
     if event.exit_code:
         text = f"Exit code {event.exit_code}\n{text}"
@@ -87,7 +77,7 @@ def _replace(event: Event, output: str, tool: str) -> Answer:
     preview = (
         _PREVIEW if isinstance(event.response, dict) and "persistedOutputPath" in event.response else None
     )
-    stats.count(event, len(to_bytes(event.output[:preview])), text)
+    _count(event, len(to_bytes(event.output[:preview])), text)
     return Answer(replacement=_in_place(event, text))
 
 
@@ -97,28 +87,37 @@ def _add_digest(event: Event, output: str, tool: str) -> Answer:
         return Answer()
     if not notes.is_first("digest", event.session, event.call_id, event.call_key):
         return Answer()  # the hooks are installed twice
-    text, original = beside_a_cut(output, tool, event.arguments, event.outcome == "failed")
-    _store(original, event)
-    stats.count(event, 0, text)
+    text = _stored_digest(event, output, tool, replaces=False)
+    _count(event, 0, text)
     return Answer(context=text)
 
 
 def _is_kept_whole(event: Event, settings: Settings) -> bool:
-    tools, commands = (cast(list[str], settings[key]) for key in (kept_whole.TOOLS, kept_whole.COMMANDS))
-    return kept_whole.is_named(event.tool, kinds.command_of(event.arguments), tools, commands)
+    tools, commands = settings["compression.neverFold.tools"], settings["compression.neverFold.commands"]
+    if not (isinstance(tools, list) and isinstance(commands, list) and (tools or commands)):
+        return False
+    return errands.is_never_folded(event.tool, kinds.command_of(event.arguments), tools, commands)
 
 
-def _store(original: Original, event: Event) -> None:
-    libraries.load_index()
-    from hctx_core.index.originals import Holder, store
+def _stored_digest(event: Event, output: str, tool: str, replaces: bool) -> str:
+    failed = event.outcome == "failed"
+    return errands.stored_digest(
+        output, tool, event.arguments, failed, event.folder, event.session, replaces=replaces
+    )
 
-    store([original], Holder(home.project_of(event.folder), event.session, "sandbox/content"))
+
+def _count(event: Event, taken: int, said: str) -> None:
+    errands.count(event.folder, event.session, event.name, event.call_id, taken, said)
+
+
+def _server_is_there(event: Event) -> bool:
+    return errands.server_is_there(event.client, os.getpid())
 
 
 def _can_decompress(event: Event) -> bool:
     if event.may_lack_tools and not notes.has_decompressed(event.session, event.agent).read():
         return False
-    return server_is_there(event.client)
+    return _server_is_there(event)
 
 
 def _can_replace(event: Event) -> bool:
@@ -154,12 +153,16 @@ def _hint(event: Event, size: int, most: int) -> Answer:
         return Answer()
     advice = _FETCH if event.kind == kinds.WEB else _RUN
     hint = f"HyperContext: that output was {readable_size(size)}. {advice}"
-    stats.count(event, 0, hint)
+    _count(event, 0, hint)
     return Answer(context=hint)
 
 
 def _advice_works(event: Event) -> bool:
-    from hctx_core.rules import usable  # slow to import, and seldom needed
+    """No errand, since the client's rules are found through its environment."""
+    libraries.load()
+    from pathlib import Path
+
+    from hctx_core.rules import usable
 
     if event.kind == kinds.WEB:
         return usable.can_fetch(event.client, Path(event.folder), kinds.first_text(event.arguments, "url"))

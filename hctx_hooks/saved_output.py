@@ -4,8 +4,8 @@ import os
 import re
 import time
 
-from hctx_core.digest.terminal import clean
 from hctx_core.text import decode_foreign
+from hctx_hooks import errands, libraries
 from hctx_hooks.event import Event
 
 FIELDS = ("persistedOutputPath", "rawOutputPath", "persistedOutputSize")  # of a response; the path is first
@@ -27,7 +27,7 @@ def whole_output(event: Event) -> str:
     """Empty unless the client has saved it, and the file reaches as far as the preview."""
     text = _text_at(path) if (path := _path_of(event)) else ""
     late_line = "".join(event.output.rstrip().split("\n")[-_CLOSING_LINES - 1 : -_CLOSING_LINES])
-    return text if clean(late_line).strip() in clean(text) else ""
+    return text if text and errands.shows_line(text, late_line) else ""
 
 
 def _path_of(event: Event) -> str:
@@ -46,4 +46,7 @@ def _text_at(path: str) -> str:
     if os.path.getsize(path) > _LARGEST or time.time() - os.path.getmtime(path) > _RECENT:
         return ""
     with open(path, "rb") as file:
-        return decode_foreign(file.read()) or ""
+        content = file.read()
+    if not content.isascii():
+        libraries.load()  # its encoding may have to be detected
+    return decode_foreign(content) or ""

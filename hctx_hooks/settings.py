@@ -1,11 +1,10 @@
 """The settings that hooks go by. They are checked once, and then read from a note until the file changes."""
 
 import os
-from json import dumps
 
 from hctx_core.hooks import files, notes
 from hctx_hooks import libraries
-from hctx_hooks.json_fields import fields_of
+from hctx_hooks.json_fields import dumps, fields_of
 
 _KEYS = (
     "sandbox.enabled",

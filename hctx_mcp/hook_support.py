@@ -1,4 +1,4 @@
-"""The server's part in the hooks' work: it shows itself, takes their session and empties their spool."""
+"""The server's part in the hooks' work: it takes their session, and empties their spool."""
 
 import threading
 from collections.abc import Iterator
@@ -8,7 +8,6 @@ from typing import Any
 
 from hctx_core import HctxError
 from hctx_core.hooks import notes
-from hctx_core.hooks.presence import announced
 from hctx_core.index.database import INDEX_ERRORS
 from hctx_core.memory.spool import drain
 from hctx_mcp.workspace import Workspace
@@ -23,7 +22,7 @@ def in_session_of(arguments: dict[str, Any], workspace: Workspace) -> Workspace:
 
 
 @contextmanager
-def supporting_hooks(client: str) -> Iterator[None]:
+def draining_the_spool() -> Iterator[None]:
     ended = threading.Event()
 
     def keep_draining() -> None:
@@ -32,8 +31,7 @@ def supporting_hooks(client: str) -> Iterator[None]:
 
     threading.Thread(target=keep_draining, daemon=True).start()
     try:
-        with announced(client):
-            yield
+        yield
     finally:
         ended.set()
         _try_draining()

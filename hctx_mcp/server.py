@@ -15,12 +15,11 @@ from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.session import ServerSession
-from mcp.server.stdio import stdio_server
 
 from hctx_core import SERVER_NAME, VERSION, HctxError
 from hctx_core.cleanup import retention
 from hctx_core.index.database import INDEX_ERRORS, close_index, set_aside_if_damaged
-from hctx_mcp.hook_support import in_session_of, supporting_hooks
+from hctx_mcp.hook_support import in_session_of
 from hctx_mcp.paging import fitted
 from hctx_mcp.roots import folder_by_roots
 from hctx_mcp.tool import Reply, Tool, text_content
@@ -110,18 +109,6 @@ async def _run(tool: Tool[Any], given: dict[str, Any], workspace: Workspace) -> 
     else:
         reply = await anyio.to_thread.run_sync(tool.run, arguments, workspace, abandon_on_cancel=True)
     return cast(Reply, reply)
-
-
-def serve_stdio(workspace: Workspace) -> None:
-    server = build_server(workspace)
-
-    async def serve() -> None:
-        async with stdio_server() as (incoming, outgoing):
-            await server.run(incoming, outgoing, server.create_initialization_options())
-
-    with supporting_hooks(workspace.client):
-        anyio.run(serve)
-    end_process()
 
 
 def end_process() -> NoReturn:

@@ -12,6 +12,7 @@ from hctx_core.index.originals import Holder
 from hctx_core.rules.hosts import policy_of
 from hctx_core.rules.policy import Policy
 from hctx_mcp.meter import Meter
+from hctx_mcp.project_folder import named_folder
 from hctx_mcp.sandbox.jobs import Jobs
 
 
@@ -32,8 +33,8 @@ class Workspace:
     @classmethod
     def of(cls, client: str, config: Config, folder: Path | None = None) -> "Workspace":
         known = find_client(client)
-        named = folder or (known and os.environ.get(known.project_variable))
-        folder = Path(named or ".").resolve()
+        named = named_folder(client, folder)
+        folder = named or Path().resolve()
         told = known and os.environ.get(known.session_variable)
         session = told or cls.made_up_prefix(client) + os.urandom(6).hex()
         root, project = home.project_root(folder), home.project_of(folder)

@@ -1,8 +1,13 @@
+import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from hctx_cli.quick_start import uncollected
+
+if TYPE_CHECKING:
+    from hctx_core.config import Config
 
 
 @click.command("mcp")
@@ -20,18 +25,51 @@ def command(client: str, project: Path | None, http: bool, port: int) -> None:
     \b
     Example: hctx mcp --client claude-code
     """
+    from hctx_cli.settings import settings
+
+    if http:
+        _serve_http(client, settings(), project, port)
+    else:
+        _serve_stdio(client, settings(), project)
+
+
+def _serve_stdio(client: str, config: "Config", project: Path | None) -> None:
+    """Each step imports only what it needs, since the client waits for the first."""
     with uncollected():
-        from hctx_cli.settings import settings
-        from hctx_mcp.server import serve_stdio
+        from hctx_mcp.opening import Opening
+        from hctx_mcp.project_folder import named_folder
+
+        folder = named_folder(client, project) or Path().resolve()
+        opening = Opening(client, config, folder, os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"))
+        opening.answer_from_memory()
+
+    from hctx_core.hooks.presence import announced
+
+    with announced(client):
+        with uncollected():
+            from dataclasses import replace
+
+            from hctx_hooks.errand_runner import running_errands
+            from hctx_mcp.server import end_process
+            from hctx_mcp.stdio import serve_stdio
+            from hctx_mcp.workspace import Workspace
+
+        # The client may have sent its first request to the model while we were loading.
+        workspace = replace(Workspace.of(client, config, project), started=opening.started)
+        with running_errands():
+            serve_stdio(workspace, opening)
+    end_process()
+
+
+def _serve_http(client: str, config: "Config", project: Path | None, port: int) -> None:
+    with uncollected():
+        from hctx_mcp.shared_server import serve_http
         from hctx_mcp.workspace import Workspace
 
-    workspace = Workspace.of(client, settings(), project)
-    if not http:
-        return serve_stdio(workspace)
-    from hctx_mcp.shared_server import serve_http
+    workspace = Workspace.of(client, config, project)
 
     def announce(url: str, token_file: Path) -> None:
         click.echo(f"Serving {workspace.folder} at {url}")
         click.echo(f"Send `Authorization: Bearer TOKEN`; the token is in {token_file}")
 
-    return serve_http(workspace, port, announce)
+    serve_http(workspace, port, announce)

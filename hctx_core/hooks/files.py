@@ -3,7 +3,6 @@
 import os
 import time
 import zlib
-from contextlib import suppress
 
 NOTES = "notes"  # see `notes`
 SPOOL = "spool"  # events that wait for the index
@@ -58,6 +57,8 @@ def discard(path: str) -> bool:
 
 
 def sweep() -> None:
+    from contextlib import suppress  # slow to import, and no hook's start needs it
+
     for area, seconds in _KEPT.items():
         for name in listed(area):
             with suppress(FileNotFoundError):

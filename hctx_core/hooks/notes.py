@@ -58,6 +58,16 @@ def server_of(client: str, process: str) -> Note:
     return Note("server", client, process)
 
 
+def opening_of(circumstances: object, first_message: object) -> Note:
+    """What our MCP server last replied to a client that began so, for its next start."""
+    return Note("opening", circumstances, first_message)
+
+
+def errand_runner() -> Note:
+    """The port and the two secrets of a server that does slow work for this installation's hooks."""
+    return Note("errands", VERSION, os.path.normcase(os.path.abspath(__file__)))
+
+
 def has_decompressed(session: str, agent: str) -> Note:
     """There once a sub-agent has shown that it has that tool."""
     return Note("decompressed", session, agent)

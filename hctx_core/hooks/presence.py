@@ -24,7 +24,7 @@ def announced(client: str) -> Iterator[None]:
     """The server is there for as long as this lasts."""
     note = None
     with suppress(OSError, psutil.Error):
-        note = notes.server_of(client, _identity(_client_process()))
+        note = notes.server_of(client, _identity(_client_of(psutil.Process())))
         note.write(_identity(psutil.Process()))
     try:
         yield
@@ -33,9 +33,9 @@ def announced(client: str) -> Iterator[None]:
             note.take()
 
 
-def server_is_there(client: str) -> bool:
+def server_is_there(client: str, hook_pid: int) -> bool:
     try:
-        process = _client_process()
+        process = _client_of(psutil.Process(hook_pid))
         server = notes.server_of(client, _identity(process)).read()
         if not server or _WITHHOLDS.search(" ".join(process.cmdline())):
             return False
@@ -45,13 +45,13 @@ def server_is_there(client: str) -> bool:
         return False
 
 
-def _client_process() -> psutil.Process:
+def _client_of(ours: psutil.Process) -> psutil.Process:
     def only_starts_us(process: psutil.Process) -> bool:
         # The program counts too: a client may have our commands among its own arguments, as settings.
         program, *_ = words = process.cmdline() or [""]
         return bool(_STARTER.fullmatch(PurePath(program).name) and _STARTS_US.search(" ".join(words)))
 
-    return next(dropwhile(only_starts_us, psutil.Process().parents()), psutil.Process())
+    return next(dropwhile(only_starts_us, ours.parents()), ours)
 
 
 def _identity(process: psutil.Process) -> str:

@@ -9,8 +9,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
-import psutil
-
 from hctx_core import HctxError
 from hctx_core.rules.policy import Limits
 
@@ -41,6 +39,8 @@ def find_bubblewrap() -> str | None:
 
 def _codex_programs() -> Iterator[str]:
     """The one that runs us comes first: an editor's copy is on no PATH."""
+    import psutil  # slow to import, and seldom needed
+
     with suppress(psutil.Error):
         yield from (each.exe() for each in psutil.Process().parents() if each.name() == "codex")
     yield from filter(None, [shutil.which("codex")])

@@ -9,11 +9,13 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
-
-from pathspec import GitIgnoreSpec
+from typing import TYPE_CHECKING
 
 from hctx_core import HctxError
-from hctx_core.calls.shell_syntax import program_name
+
+# The MCP server reads the rules before its first answer. What only checks against them is imported later.
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 _IGNORE_CASE = sys.platform in ("win32", "darwin")
 
@@ -60,7 +62,9 @@ class PathRule:
     denies: bool = True
 
     @cached_property
-    def _spec(self) -> GitIgnoreSpec:
+    def _spec(self) -> "GitIgnoreSpec":
+        from pathspec import GitIgnoreSpec
+
         return GitIgnoreSpec.from_lines([self._folded(self.pattern)])
 
     @cached_property
@@ -114,6 +118,8 @@ class Policy:
         return any(rule.denies for rule in self.commands) or any(rule.denies for rule in self.reads)
 
     def check_command(self, words: list[str]) -> None:
+        from hctx_core.calls.shell_syntax import program_name
+
         for line in {" ".join(words), " ".join([program_name(words[0]), *words[1:]])}:
             _check_text(self.commands, line, f"`{line[:200]}`")
 

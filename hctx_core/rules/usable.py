@@ -3,8 +3,6 @@
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import psutil
-
 from hctx_core import HctxError, home
 from hctx_core.clients import find_client
 from hctx_core.rules.confinement import can_confine
@@ -33,6 +31,8 @@ def runs_tools_unasked(client_id: str) -> bool:
     client = find_client(client_id)
     if not (client and client.never_asks_with):
         return False
+    import psutil  # slow to import, and the MCP server asks this before its first answer
+
     try:
         starters = psutil.Process().parents()[:3]  # a shell or a launcher may stand between
         return any(flag in each.cmdline() for each in starters for flag in client.never_asks_with)

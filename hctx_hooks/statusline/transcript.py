@@ -3,11 +3,10 @@
 import os
 from contextlib import suppress
 from io import BufferedReader
-from json import dumps
 
 from hctx_core.calls.kinds import first_text
 from hctx_core.hooks import files, notes
-from hctx_hooks.json_fields import fields_of
+from hctx_hooks.json_fields import dumps, fields_of
 from hctx_hooks.statusline.usage import CUMULATIVE, counts_of, number
 
 _SAVE_EVERY = 8_000_000  # bytes; the client may end a first run that takes long

@@ -1,4 +1,8 @@
-"""The tools, one file for each job. To add one, list it in `TOOLS`."""
+"""The tools, one file for each job. To add one, list it in `TOOLS`.
+
+The list and the instructions are remembered between starts. Whatever they depend on must also be named in
+`Opening._circumstances`.
+"""
 
 from typing import Any
 

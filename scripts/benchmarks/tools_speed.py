@@ -1,16 +1,20 @@
-"""The size of the tool definitions, and the time and disk that indexing and searching 10 MB take.
+"""How long a server takes to start, to index and to search, and the size of its tool definitions.
 
-The text is the source of this Python's standard library.
+The text is the source of this Python's standard library. The servers take turns, so that a busy machine slows
+them alike. Times are medians, as the mcp package's client sees them.
 """
 
+import asyncio
 import sysconfig
+import tempfile
 import time
+from collections import defaultdict
 from pathlib import Path
 from statistics import median
 
-from mcp_servers import for_each_server, options
+from mcp_servers import Server, options
 
-SIZE = 10_000_000
+SIZES = {"100 KB": 100_000, "10 MB": 10_000_000}
 ROUNDS = 5
 QUERIES = {
     "common words": ["self return", "import name", "value none"],
@@ -19,35 +23,74 @@ QUERIES = {
 }
 
 
-async def timed(call, tool, **arguments):
-    start = time.perf_counter()
-    await call(tool, **arguments)
+def library_text(size):
+    """Whole files from all over the library, so that a small text is as varied as a big one."""
+    library = Path(sysconfig.get_path("stdlib"))
+    files = sorted([*library.glob("*.py"), *library.glob("[a-r]*/*.py"), *library.glob("t[a-k]*/*.py")])
+    spread = [file for first in range(50) for file in files[first::50]]
+    return "".join(file.read_text(encoding="utf-8", errors="ignore") for file in spread)[:size]
+
+
+def since(start):
     return (time.perf_counter() - start) * 1000
 
 
-async def measure(server, _):
-    library = Path(sysconfig.get_path("stdlib"))
-    files = sorted([*library.glob("*.py"), *library.glob("[a-r]*/*.py"), *library.glob("t[a-k]*/*.py")])
-    text = "".join(file.read_text(encoding="utf-8", errors="ignore") for file in files)[:SIZE]
+async def timed(call, tool, **arguments):
+    start = time.perf_counter()
+    await call(tool, **arguments)
+    return since(start)
+
+
+async def index(server, label, text):
+    """In a new home. Yields each figure with its name."""
     (file := server.project / "library.py").write_text(text, encoding="utf-8")
+    start = time.perf_counter()
     async with server.started() as call:
         listed = await server.client.list_tools()
-        size = len(listed.model_dump_json(by_alias=True, exclude_none=True, include={"tools"}).encode())
-        print(
-            f"{len(listed.tools)} tools, instructions: {size + len(server.client.instructions or '')} bytes"
-        )
+        yield "the very first start, until the tools are listed (ms)", since(start)
+        tools = listed.model_dump_json(by_alias=True, exclude_none=True, include={"tools"})
+        yield "tools and instructions (bytes)", len((tools + (server.client.instructions or "")).encode())
         await call("ctx_index", content="warm up", source="warm-up")
-        print(f"index {len(text) / 1e6:.1f} MB: {await timed(call, 'ctx_index', path=str(file)):.0f} ms")
+        yield f"index {label} (ms)", await timed(call, "ctx_index", path=str(file))
     on_disk = sum(path.stat().st_size for path in server.home.rglob("*") if path.is_file())
-    print(f"on disk: {on_disk / 1e6:.1f} MB")
-    times = {kind: [] for kind in QUERIES}
-    for kind in [*QUERIES] * ROUNDS:
-        async with server.started() as call:  # a new process stays under the peer's limit on searches
-            await call("ctx_index", content="warm up", source="warm-up")
-            times[kind] += [await timed(call, "ctx_search", queries=[query]) for query in QUERIES[kind]]
-    for kind, each in times.items():
-        print(f"search, {kind}: {median(each):.1f} ms")
+    yield f"on disk, {label} (MB)", on_disk / 1e6
+
+
+async def search(server, label, kind):
+    """In a new process, which stays under the peer's limit on searches."""
+    start = time.perf_counter()
+    async with server.started() as call:
+        await server.client.list_tools()
+        yield "a later start, until the tools are listed (ms)", since(start)
+        await call("ctx_index", content="warm up", source="warm-up")
+        yield "a later start, until a first call is answered (ms)", since(start)
+        for query in QUERIES[kind]:
+            yield f"search in {label}, {kind} (ms)", await timed(call, "ctx_search", queries=[query])
+
+
+async def measure(commands):
+    figures = defaultdict(lambda: defaultdict(list))
+
+    async def in_turns(servers, task, *arguments):
+        for who, server in servers.items():
+            async for name, figure in task(server, *arguments):
+                figures[name][who].append(figure)
+
+    for label, size in SIZES.items():
+        text = library_text(size)
+        for _ in range(ROUNDS):
+            with tempfile.TemporaryDirectory() as root:
+                servers = {who: Server(command, Path(root, who)) for who, command in commands.items()}
+                await in_turns(servers, index, label, text)
+                for kind in QUERIES:
+                    await in_turns(servers, search, label, kind)
+    for name, by_server in figures.items():
+        medians = {who: median(each) for who, each in by_server.items()}
+        cells = [f"{who} {figure:,.1f}" for who, figure in medians.items()]
+        if "peer" in medians:
+            cells.append(f"ratio {medians['hctx'] / medians['peer']:.2f}")
+        print(f"{name}: {'; '.join(cells)}")
 
 
 if __name__ == "__main__":
-    for_each_server(options(__doc__), measure)
+    asyncio.run(measure(options(__doc__).servers))

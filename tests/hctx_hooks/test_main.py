@@ -16,7 +16,7 @@ from hctx_core.index.database import open_index
 from hctx_hooks.answers import Answer, spoken
 from hctx_hooks.event import Event
 from hctx_hooks.handling import handle
-from hctx_hooks.json_fields import fields_of
+from hctx_hooks.json_fields import dumps, fields_of
 from tests.hctx_hooks.samples import pytest_output
 
 
@@ -124,13 +124,19 @@ def test_ordinary_events_load_nothing_slow_and_nothing_of_the_project(client, ho
         )
         loaded = {line.rpartition("|")[2].strip() for line in result.stderr.decode().splitlines()}
         assert "hctx_hooks.handling" in loaded
-        assert (result.stdout, loaded & {"site", "typing", "pathlib", "dataclasses"}) == (b"", set())
+        assert (result.stdout, loaded & {"site", "typing", "pathlib", "dataclasses", "re"}) == (b"", set())
     assert len(files.listed(files.SPOOL)) == 2
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_an_event_is_read_as_a_shell_may_have_passed_it_on(encoding):
     assert fields_of('{"prompt": "超时\n了"}\r\n'.encode(encoding)) == {"prompt": "超时\n了"}
+
+
+def test_json_is_read_and_written_as_by_the_json_package():
+    value = {"超时\n": [None, True, -1, 1.5e300, float("inf"), '"\ud800\0\\😀', {}, [[]]], "": 10**30}
+    assert dumps(value) == json.dumps(value)
+    assert fields_of(dumps(value)) == value
 
 
 @pytest.mark.parametrize("name", DIALECTS)
