@@ -9,10 +9,11 @@ import threading
 from dataclasses import fields, replace
 from itertools import groupby
 
-from cachetools import FIFOCache, LRUCache
+from cachetools import FIFOCache
 
 from hctx_addons.engine.fold import Fold, pack, unpack
 from hctx_addons.engine.history.history import History, Position, same_results
+from hctx_addons.engine.recent import Recent
 from hctx_addons.engine.state import Reading, Shrunk, State
 from hctx_addons.engine.summary.archive import Archive
 from hctx_core import HctxError
@@ -24,21 +25,18 @@ from hctx_core.text import from_bytes
 
 _NEAR = 3  # steps back within which nearly every request finds its head
 _MOST_UNSAVED = 10_000
-_REMEMBERED_FOLDS = 32
+_REMEMBERED_FOLDS = 8_000_000  # bytes of their text, in all conversations together
 
 
 class Conversations:
     def __init__(self) -> None:
         self._unsaved: FIFOCache[bytes, StoredHead] = FIFOCache(_MOST_UNSAVED)
-        self._folds: LRUCache[str, Fold] = LRUCache(_REMEMBERED_FOLDS)
+        self._folds: Recent[str, Fold] = Recent(_REMEMBERED_FOLDS)
         self._lock = threading.Lock()
 
     def fold(self, ref: str) -> Fold:
-        with self._lock:
-            known = self._folds.get(ref)
-        fold = known or unpack(ref, text_at)
-        with self._lock:
-            self._folds[ref] = fold
+        fold = self._folds.get(ref) or unpack(ref, text_at)
+        self._folds.put(ref, fold, fold.size)
         return fold
 
     def state_of(self, history: History) -> State | None:
@@ -91,8 +89,8 @@ class Conversations:
             originals.store(summaries, Holder(project, session, "compression/compression-summary"))
             originals.store(packed[len(summaries) :], None)
             heads.save(stored)
+        self._folds.put(ref, fold, fold.size, replacing=state.fold_ref)  # for the next request
         with self._lock:
-            self._folds[ref] = fold  # the next request need not read it back
             self._unsaved.pop(stored.exact, None)
         return ref
 

@@ -18,13 +18,13 @@ import xxhash
 from hctx_addons.engine.history.shape import Message, Part, Role
 from hctx_addons.engine.history.step import Step, make_step
 from hctx_addons.engine.history.verbatim import is_lasting
+from hctx_addons.engine.recent import IDLE_USES
 from hctx_core.calls.kinds import PLAN, kind_of
 from hctx_core.text import to_bytes
 
 ATTACHMENT_SIZE = 4500  # bytes of text that take about as many tokens as one image
 _MESSAGE_SIZE = 12
-_REMEMBERED_ENTRIES = 16_000
-_REMEMBERED_READS = 400  # a history that none of the latest reads continued has probably ended
+_REMEMBERED_ENTRIES = 60_000  # messages, in all conversations together
 _SEED = int.from_bytes(os.urandom(8))
 
 # What clients leave of an old result when they clear or cut it themselves.
@@ -127,7 +127,7 @@ class HistoryReader:
     def read(self, scope: str, items: Sequence[Buffer], read: Callable[[int], Message]) -> History:
         """`items` are the messages as sent. Histories in different scopes never count as the same."""
         self._reads += 1
-        if self._reads > _REMEMBERED_READS or len(self._recent) > max(_REMEMBERED_ENTRIES, 2 * len(items)):
+        if self._reads > IDLE_USES or len(self._recent) > max(_REMEMBERED_ENTRIES, 2 * len(items)):
             self._recent, self._older, self._reads = {}, self._recent, 0
         root = hashlib.sha256(to_bytes(scope)).digest()[:16]
         entry, entries = MessageFacts("system", Position(root, root), Position(root, root)), []

@@ -31,40 +31,48 @@ class Piece(NamedTuple):
     """A few consecutive lines of one origin."""
 
     start: int
-    lines: list[str]
     origin: Origin
     words: Sequence[int]
     size: int  # characters, as it is shown
+    source: str  # its excerpt's text
+    span: slice  # its place in that
+
+    @property
+    def lines(self) -> list[str]:
+        return self.source[self.span].split("\n")
 
 
 @dataclass(frozen=True, eq=False)
 class Excerpt:
-    """Consecutive lines."""
+    """Consecutive lines. They are kept as one string, which takes half the memory of a list."""
 
-    lines: list[str]
+    text: str  # with a line break at each end, so that whole lines can be looked for
     origins: list[Origin]
     number: int | None = None  # of its first line, as long as we can follow the edits above it
 
+    @classmethod
+    def of(cls, lines: list[str], origins: list[Origin], number: int | None = None) -> "Excerpt":
+        return cls("\n" + "\n".join(lines) + "\n", origins, number)
+
     def __getitem__(self, span: slice) -> "Excerpt":
         number = None if self.number is None else self.number + (span.start or 0)
-        return Excerpt(self.lines[span], self.origins[span], number)
+        return Excerpt.of(self.lines[span], self.origins[span], number)
 
     @property
-    def text(self) -> str:
-        """With a line break at each end, so that whole lines can be looked for."""
-        return "\n" + "\n".join(self.lines) + "\n"
+    def lines(self) -> list[str]:
+        return self.text[1:-1].split("\n") if self.origins else []
 
     @cached_property
     def pieces(self) -> list[Piece]:
-        pieces, start = [], 0
+        pieces, start, offset, all_lines = [], 0, 1, self.lines
         for origin, run in groupby(self.origins):
             end = start + len(list(run))
             for first in range(start, end, PIECE_LINES):
-                lines = self.lines[first : min(end, first + PIECE_LINES)]
+                lines = all_lines[first : min(end, first + PIECE_LINES)]
                 text = "\n".join(lines)
-                pieces.append(
-                    Piece(first, lines, origin, array("q", words_in(text)), len(text) + len(lines) + 1)
-                )
+                words, span = array("q", words_in(text)), slice(offset, offset + len(text))
+                pieces.append(Piece(first, origin, words, len(text) + len(lines) + 1, self.text, span))
+                offset = span.stop + 1
             start = end
         return pieces
 
@@ -77,7 +85,7 @@ class KnownFile:
 
     @cached_property
     def size(self) -> int:
-        return sum(sum(map(len, excerpt.lines)) for excerpt in self.excerpts)
+        return sum(len(excerpt.text) for excerpt in self.excerpts)
 
     def holds(self, text: str) -> bool:
         return any(text in excerpt.text for excerpt in self.excerpts)
@@ -178,7 +186,7 @@ class KnownFile:
     def _adding(self, run: Stretch, origin: Origin) -> "KnownFile":
         """Newer text replaces what it overlaps."""
         is_generated = max(map(len, run.lines)) >= _LONGEST_LINE
-        shown = () if is_generated else (Excerpt(run.lines, [origin] * len(run.lines), run.number),)
+        shown = () if is_generated else (Excerpt.of(run.lines, [origin] * len(run.lines), run.number),)
         return KnownFile(self._forgetting(run.lines, run.number).excerpts + shown, self.touched)
 
     def _forgetting(self, lines: list[str], number: int | None = None) -> "KnownFile":
@@ -243,4 +251,4 @@ def _replaced(excerpt: Excerpt, old: str, new: str, origin: Origin) -> tuple[Exc
     lines = excerpt.text.replace(old, new).split("\n")
     # The two empty lines that `text` added go again, unless the edit ran into them.
     span = slice(0 if lines[0] else 1, len(lines) if lines[-1] else -1)
-    return Excerpt(lines[span], origins[span]), oldest
+    return Excerpt.of(lines[span], origins[span]), oldest

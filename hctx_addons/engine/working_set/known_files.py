@@ -4,16 +4,14 @@ It grows a step at a time and is kept in memory, so that a request pays only for
 """
 
 import re
-import threading
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-
-from cachetools import LRUCache
 
 from hctx_addons.engine.history.history import History, is_cleared
 from hctx_addons.engine.history.shape import Part
 from hctx_addons.engine.history.step import Exchange, Step
 from hctx_addons.engine.history.verbatim import is_unchanged_notice
+from hctx_addons.engine.recent import Recent
 from hctx_addons.engine.working_set.cues import Cue, cue_of, request_in
 from hctx_addons.engine.working_set.doubts import doubted
 from hctx_addons.engine.working_set.file_text import KnownFile
@@ -24,7 +22,7 @@ from hctx_core.calls.paths import is_absolute, may_be_same, resolved
 LOOK_BACK = 300  # steps after which an untouched file is forgotten
 CUE_STEPS = 10
 FAR = 10  # steps; an edit that quotes older text than this would have needed the working set
-_REMEMBERED = 24  # conversations
+_REMEMBERED = 24_000_000  # characters of file text, in all conversations together
 _STATED_FOLDER = re.compile(r"<cwd>([^<\n]+)</cwd>")
 _TEXT_NOT_FOUND = re.compile(
     r'(?i)(?<!" )not (?:be )?found|not find|0 occurrences|no match|failed to find|不一致'
@@ -139,17 +137,15 @@ class FileTracker:
     """Remembers where each conversation's files stood at its last request."""
 
     def __init__(self) -> None:
-        self._latest: LRUCache[bytes, KnownFiles] = LRUCache(_REMEMBERED)
-        self._lock = threading.Lock()
+        self._latest: Recent[bytes, KnownFiles] = Recent(_REMEMBERED)
 
     def of(self, history: History) -> KnownFiles:
         def key(length: int) -> bytes:
             return history.entries[history.starts[length] - 1].chain.exact
 
         first = max(0, history.length - LOOK_BACK)
-        with self._lock:
-            done = next((at for at in range(history.length, first, -1) if key(at) in self._latest), first)
-            known = self._latest.pop(key(done)) if done > first else None
+        remembered = ((at, self._latest.get(key(at))) for at in range(history.length, first, -1))
+        done, known = next(((at, known) for at, known in remembered if known), (first, None))
         if known is None:
             # The steps that are skipped may have moved elsewhere.
             opening = [part for message in history.opening() for part in message.parts]
@@ -162,6 +158,6 @@ class FileTracker:
             )
         for number in range(done, history.length):
             known = known.after(history.step(number), with_cue=number >= history.length - CUE_STEPS)
-        with self._lock:
-            self._latest[key(history.length)] = known
+        size = sum(file.size for file in known.files.values())
+        self._latest.put(key(history.length), known, size, replacing=key(done) if done > first else None)
         return known
