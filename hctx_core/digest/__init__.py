@@ -1,7 +1,8 @@
 """A digest stands for one big output. It only quotes, and says how much it leaves out.
 
 The same rules hold for any output. Failures come first, each with its block, then the verdict and the end.
-Rare rows come before common ones, which are counted. A quoted row brings its headings. Nothing pads.
+Rare rows come before common ones, which are counted. A quoted row brings its headings. Budget that is left
+over stays unused. `choosing.py` is the place to start reading.
 """
 
 import re

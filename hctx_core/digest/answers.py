@@ -11,13 +11,13 @@ _WORD = re.compile(r"[a-z\d]{3,40}|(?=([\u4e00-\u9fff]{2}))")  # Chinese has no 
 _FILLER = {"the", "and", "for", "what", "how", "does", "this", "that", "with", "from", "are", "about", "page"}
 _STEM = 5  # letters, so that "retries" finds "retried"
 _MOST_WORDS, _MOST_ANSWERS = 40, 10
-_TOO_COMMON = 0.3  # a word in a greater share of the lines tells none apart
+_TOO_COMMON = 0.3  # a word in more than this share of the lines does not help to choose one
 _FOLLOWING = 2  # lines after a match, which often hold the answer
 _LEAD = 120  # characters of a long line before its match
 
 
 def answering(lines: list[str], query: str) -> list[Pick]:
-    """The best first."""
+    """The lines with the query's rarest words, best first, each followed by the next few."""
     found = (word[1] or word[0] for word in _WORD.finditer(query.lower()))
     words = list(dict.fromkeys(word[:_STEM] for word in found if word not in _FILLER))[:_MOST_WORDS]
     if not words:

@@ -13,10 +13,11 @@ from hctx_core.digest.sampling import Sample
 from hctx_core.digest.selection import ROOMY, Selection
 from hctx_core.digest.signs import Sign
 
-_WHERE_ALL_PASSED, _WITHOUT_FAILURE = ROOMY, 2000  # characters, at most
+# The largest budgets, in characters, for a run that passed and for any other output with no failure.
+_WHERE_ALL_PASSED, _WITHOUT_FAILURE = ROOMY, 2000
 _LEAST_WORTH = 0.12
-_BESIDE_FAILURES = 0.3  # the share of its worth that a row of the overview keeps
-_MOST_MISSES = 4  # rows that did not fit, after which no shorter one is looked for
+_BESIDE_FAILURES = 0.3  # in a failed run, a row of the overview keeps this share of its worth
+_MOST_MISSES = 4  # after more rows than this did not fit, we stop looking for one that does
 
 
 def reading_of(lines: list[Pick], kind: Kind) -> Reading:
@@ -36,7 +37,7 @@ def choose(sample: Sample, kind: Kind, budget: int, failed: bool, wanted: Sequen
         if failed or not (passed or wanted):
             _add_tally(selection, reading, kind)
     if wanted:
-        # The answer to a query leaves room for the worst failures, and they for it.
+        # The worst failures get up to half of the budget, and the answer to the query gets the rest.
         _add_rows(selection, best_first if failed else [], leaving=budget // 2)
         _add_picks(selection, reading, wanted, leaving=0, are_answers=True)
         if not failed:
@@ -50,7 +51,7 @@ def choose(sample: Sample, kind: Kind, budget: int, failed: bool, wanted: Sequen
 
 
 def _weighed(reading: Reading, kind: Kind, failed: bool) -> tuple[list[tuple[int, Worth]], list[list[int]]]:
-    """The rows worth quoting, best first, and the groups for which some of them stand."""
+    """The rows worth quoting, best first, and the groups of similar rows that a quoted one stands for."""
     worth = failures.worth_by_row(reading) if failed else {}
     counted = failures.counted_together(reading)
     if not kind.is_document:
@@ -92,7 +93,7 @@ def _add_picks(
         if selection.room <= leaving:
             return
         rows = reading.rows_of_line(position)
-        if len(rows) > 1:
+        if len(rows) > 1:  # a long line that was split into records: take the one that the pick is from
             middle = text[max(len(text) // 2 - 10, 0) :][:20]
             rows, text = [at for at in rows if middle in reading.rows[at].text], ""
         if not rows:

@@ -23,13 +23,14 @@ def _picks(lines: list[str]) -> Iterator[Pick]:
     yield from _subjects(lines)
     yield from matching(_FILE, lines)
     for position, line in enumerate(lines[1:]):
-        if line.startswith("+++ /dev/null"):
+        if line.startswith("+++ /dev/null"):  # a deleted file is named only in the line before
             yield Pick(position, lines[position])
     for pattern in (_HEADING, _HUNK, _CHANGE):
         yield from matching(pattern, lines)
 
 
 def _subjects(lines: list[str]) -> Iterator[Pick]:
+    """The subject of each commit: the first indented line after its hash."""
     awaited = False
     for pick in in_order(lines):
         if awaited and pick.text.startswith("    "):

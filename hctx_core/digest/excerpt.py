@@ -20,9 +20,9 @@ class Kind(NamedTuple):
     name: str
     matches: Callable[[list[str], str], bool]  # given the first lines, and the path or command
     picks: Callable[[list[str]], Iterable[Pick]]  # its outline, best first
-    is_document: bool = False  # people wrote it, so that a word such as "error" in it reports nothing
+    is_document: bool = False  # code or prose, in which a word such as "error" does not report one
     place_of: Callable[[str], str] | None = None  # the file or folder under which a line is counted
-    counted_as: str = ""
+    counted_as: str = ""  # the heading of those counts
 
 
 def fence(text: str, mark: str = FENCE) -> str:
@@ -42,7 +42,8 @@ def mostly(pattern: re.Pattern[str], lines: list[str], share: float) -> bool:
     """Whether the pattern occurs in more than that share of the non-blank lines."""
     filled = [line for line in lines if line.strip()]
     hits = filter(pattern.search, map(ungutter, filled))
-    return next(islice(hits, int(len(filled) * share), None), None) is not None
+    too_few = int(len(filled) * share)
+    return next(islice(hits, too_few, None), None) is not None  # stops at the first hit beyond that
 
 
 def in_order(lines: list[str]) -> Iterable[Pick]:

@@ -1,7 +1,7 @@
 """What each row is worth to someone who asks why the run failed, from 0 to 1.
 
-A failure is worth more if it explains itself and stands near a verdict or an exit status, and less the more
-failures like it are worth more. The rows of its block get a share of its worth.
+A failure is worth more if it explains itself, and if it stands near an *ending*: a verdict or an exit status.
+It is worth less if similar failures rank above it. The rows around it, its *block*, get a share of its worth.
 """
 
 import math
@@ -18,7 +18,7 @@ from hctx_core.digest.signs import FAILURES, Sign, is_frame
 
 class Worth(NamedTuple):
     value: float
-    needs: int | None = None  # the failure without which the row would seem to belong to another
+    needs: int | None = None  # quote the row only under this failure, or it would seem to belong to another
 
 
 class _Fading(NamedTuple):
@@ -26,37 +26,41 @@ class _Fading(NamedTuple):
     step: float  # what is left of that with each further row
 
 
+# The worth of a failure that says what is wrong, of one that only names a test, and of a warning.
 _EXPLAINED, _NAMED, _WARNING = 1.0, 0.7, 0.25
+# The worth of a verdict, of an exit status, and of the output's last row.
 _VERDICT, _EXIT, _END = 0.8, 0.55, 0.45
-_MOST_ENDINGS, _BARE_ENDING = 6, 100  # of each sign, and characters
+_MOST_ENDINGS = 6  # verdicts, and as many exit statuses
+_BARE_ENDING = 100  # characters; a longer ending says more than the status
 
-_FAR = 0.2  # what is left of a failure's worth at any distance from a verdict
-_HALF_WAY = 60  # rows that are in no block, after which half of the rest is gone
-_ROUTINE_ROW = 0.05  # of another row, in that distance
-_FIRST_ERROR = 0.7  # at least, since later errors often follow from it
+# A failure's nearness to an ending falls from 1 towards _FAR, and is half-way there after _HALF_WAY rows.
+_FAR, _HALF_WAY = 0.2, 60
+_ROUTINE_ROW = 0.05  # in that distance, a routine row counts as this much of a row
+_FIRST_ERROR = 0.7  # the least nearness of the first error, since later ones often follow from it
 _HALF_RANK = 14  # the failure of this rank has half its worth, so that the first ones get whole blocks
-_GRADES = 5  # of worth; within a grade, the earlier failure comes first
-_FLOOD = 12  # of more failures with one pattern, only the first is quoted
-_FLOOD_OF_VALUES = 4  # or so many, if their numbers are what was expected and what came
+_GRADES = 5  # worths are rounded to this many grades; within a grade, the earlier failure comes first
+_FLOOD = 12  # if more failures than this have one pattern, only the first is quoted
+_FLOOD_OF_VALUES = 4  # or this many, if they show expected and actual values
 _MOST_OF_A_SHAPE = 6  # errors that differ only in a name
 _MOST_FAILURES, _MOST_WARNINGS = 120, 5
 
+# For the rows after a failure, before it and before an ending; then for values and the project's own frames.
 _AFTER, _BEFORE, _BEFORE_ENDING = _Fading(0.6, 0.87), _Fading(0.55, 0.7), _Fading(0.75, 0.9)
 _VALUES, _OWN_FRAMES = _Fading(0.95, 0.95), _Fading(0.65, 0.5)
-_ROUTINE = 0.2
-_BLOCK_ROWS = 30
+_ROUTINE = 0.2  # the part of its share that a routine row in a block keeps
+_BLOCK_ROWS = 30  # on each side of a failure, at most
 
 _VALUE = re.compile(
     r"(?:[#E>] +)?(?i:expected|received|actual|want|got|left|right|but was|caused by|reason|期望|实际|预期)\b"
     r"|E {2,}\S|>(?: {3,}| +\d+ \|) ?\S|.{0,200}\b(?:got|want|expected) "
 )
 _CHANGE = re.compile(r"[-+](?![-+]| *(?i:expected|received|actual)\b) *\S")
-_CHANGES_APART = 12  # rows; where dashes and pluses do not meet, they only mark the items of a list
+_CHANGES_APART = 12  # rows; a "-" line with no "+" line this near is an item of a list, not a diff
 _LIBRARY = re.compile(
     r"node_modules|node:|site-packages|/lib/python|<frozen|/rustc/|/gems/|/go/src/|/usr/(?:lib|include)"
     r"|<anonymous>\)?$|\bat (?:java|jdk|sun|org\.(?:junit|apache|gradle|springframework)|System|Microsoft)\."
 )
-_IN_A_TEST = re.compile(r" in test_\w+$")  # of a package that is installed to be tested
+_IN_A_TEST = re.compile(r" in test_\w+$")  # a test's frame counts, even under site-packages
 _SAYS_SOMETHING = re.compile(r"[^\W\d_]|\d.*\w|^\d+$|^[-+] *\d")  # unlike a rule, or a row of carets
 
 
@@ -67,7 +71,7 @@ def worth_by_row(reading: Reading) -> dict[int, Worth]:
     for at, weight in weights:
         for near, share in _block(reading, at):
             text = reading.rows[near].text
-            # The same line of code or advice may stand in every block. The same value is news each time.
+            # A line of code or advice that stands in every block is quoted once. Values are quoted each time.
             is_news = seen.setdefault(text, near) == near or _is_value(reading, near)
             if is_news and (near not in worth or worth[near].value < weight * share):
                 owner = _failure_above(reading, near) if near < at - 1 else None
@@ -81,34 +85,37 @@ def alike(reading: Reading, *signs: Sign) -> list[list[int]]:
 
 
 def counted_together(reading: Reading) -> list[list[int]]:
-    """Failures of one pattern, or of one shape if there is a flood of them."""
+    """The groups for "N more like line X": failures of one pattern, or of one shape if there are many."""
     shapes = split(reading.having(*FAILURES), lambda at: shape_of(pattern_of(reading.rows[at].text)))
     return alike(reading, *FAILURES) + [group for group in shapes if len(group) > _FLOOD]
 
 
 def _failures(reading: Reading) -> list[tuple[int, float]]:
+    """The rows of failures and warnings, each with its worth, best first."""
     nearness = _nearness(reading)
     if (errors := reading.having(Sign.ERROR)) and not any(reading.having(Sign.EXIT)):
         nearness[errors[0]] = max(nearness[errors[0]], _FIRST_ERROR)
     nearest = max((nearness[at] for at in reading.having(*FAILURES)), default=1)
-    by_use: dict[float, dict[int, float]] = {_EXPLAINED: {}, _NAMED: {}, _WARNING: {}}
+    by_sort: dict[float, dict[int, float]] = {_EXPLAINED: {}, _NAMED: {}, _WARNING: {}}
     for group in alike(reading, *FAILURES, Sign.WARNING):
         distinct: dict[str, int] = {}
         for at in _best_first({at: nearness[at] for at in group}):
             distinct.setdefault(reading.rows[at].text, at)
         of_a_flood = _FLOOD_OF_VALUES if _is_value(reading, group[0]) else 1
         for at in list(distinct.values())[: of_a_flood if len(distinct) > _FLOOD else None]:
-            by_use[_use_of(reading, at)][at] = min(nearness[at] / nearest, 1)
-    by_use[_WARNING] = {at: by_use[_WARNING][at] for at in _best_first(by_use[_WARNING])[:_MOST_WARNINGS]}
-    # Each use is ranked by itself, so that a few long explanations leave room for the names of the others.
-    ranked = [(at, use * weight) for use, found in by_use.items() for at, weight in _ranked(reading, found)]
+            by_sort[_base_worth(reading, at)][at] = min(nearness[at] / nearest, 1)
+    by_sort[_WARNING] = {at: by_sort[_WARNING][at] for at in _best_first(by_sort[_WARNING])[:_MOST_WARNINGS]}
+    # Each sort is ranked by itself, so that a few long explanations leave room for the names of the others.
+    ranked = [
+        (at, base * weight) for base, found in by_sort.items() for at, weight in _ranked(reading, found)
+    ]
     ranked.sort(key=lambda pair: -pair[1])
     if ranked and reading.signs[ranked[0][0]] in FAILURES:
         ranked[0] = ranked[0][0], 1.0  # before any verdict, however far from it
     return ranked[:_MOST_FAILURES]
 
 
-def _use_of(reading: Reading, at: int) -> float:
+def _base_worth(reading: Reading, at: int) -> float:
     if reading.signs[at] == Sign.WARNING:
         return _WARNING
     if reading.signs[at] == Sign.ERROR or any(share == _VALUES.first for _, share in _block(reading, at)):
@@ -117,6 +124,7 @@ def _use_of(reading: Reading, at: int) -> float:
 
 
 def _ranked(reading: Reading, nearness: dict[int, float]) -> list[tuple[int, float]]:
+    """Lowers each failure's weight by how many of its shape, and how many in all, rank above it."""
     weights = {}
     shapes: Counter[str] = Counter()
     for at in _best_first(nearness):
@@ -132,7 +140,10 @@ def _best_first(weights: dict[int, float]) -> list[int]:
 
 
 def _nearness(reading: Reading) -> list[float]:
-    """From `_FAR` to 1. One process of many may give an exit status, so the last ending counts most."""
+    """How near each row is to an ending, from `_FAR` to 1.
+
+    The last ending counts most, since an earlier one may be that of one process among many.
+    """
     endings = reading.having(Sign.FAILED_TOTAL, Sign.EXIT)
     if not any(endings):
         return [1.0] * len(reading.rows)
@@ -140,7 +151,7 @@ def _nearness(reading: Reading) -> list[float]:
     to_next = to_last = gap = 0.0
     for at in reversed(range(endings[-1])):
         if reading.signs[at] > Sign.WARNING:
-            # The rows of its block hardly part a failure from the next.
+            # A failure's own block adds little to its distance from the next one.
             rows_between = gap - min(gap, _BLOCK_ROWS) * 0.9
             to_next = 0 if reading.signs[at] >= Sign.FAILED_TOTAL else to_next + rows_between
             to_last, gap = to_last + rows_between, 0
@@ -152,7 +163,7 @@ def _nearness(reading: Reading) -> list[float]:
 
 
 def _endings(reading: Reading) -> Iterator[tuple[int, float]]:
-    """The last verdicts and exit statuses, and the end, unless that is only what CI does after a failure."""
+    """The last verdicts and exit statuses. Also the last row, unless it may be cleanup after an exit."""
     for sign, weight in ((Sign.FAILED_TOTAL, _VERDICT), (Sign.EXIT, _EXIT)):
         distinct = {reading.rows[at].text: at for at in reading.having(sign)}
         for rank, at in enumerate(sorted(distinct.values(), reverse=True)[:_MOST_ENDINGS]):
@@ -163,7 +174,7 @@ def _endings(reading: Reading) -> Iterator[tuple[int, float]]:
 
 
 def _failure_above(reading: Reading, row: int) -> int | None:
-    """The one in whose block the row stands."""
+    """The failure in whose block the row stands."""
     for at in range(row - 1, max(row - _BLOCK_ROWS, -1), -1):
         if reading.signs[at] in FAILURES:
             return at
@@ -189,7 +200,10 @@ def _block(reading: Reading, at: int) -> Iterator[tuple[int, float]]:
 
 
 def _side(reading: Reading, side: range, fading: _Fading) -> Iterator[tuple[int, float]]:
-    """Up to a passing test or the next failure. What stands before an ending reaches past failures."""
+    """The rows on one side of a failure, up to a passing test or the next failure.
+
+    The rows before an ending go on past failures.
+    """
     share, value_share, frame_share = fading.first, _VALUES.first, _OWN_FRAMES.first
     for distance, at in enumerate(side):
         text, sign = reading.rows[at].text[:300], reading.signs[at]
@@ -222,7 +236,7 @@ def _side(reading: Reading, side: range, fading: _Fading) -> Iterator[tuple[int,
 
 
 def _is_value(reading: Reading, at: int) -> bool:
-    """Whether the row tells what was expected or what came: in words, in a diff, or under such a label."""
+    """Whether the row gives an expected or actual value: in words, in a diff, or under such a label."""
     text = reading.rows[at].text[:300]
     if _CHANGE.match(text):
         near = reading.rows[max(at - _CHANGES_APART, 0) : at + _CHANGES_APART + 1]

@@ -12,7 +12,7 @@ _SECTION_ENDS = ("##[endgroup]", "diff --git ", "--- ", "# ")
 _NO_HEADING = re.compile(r"(?:Author|Commit)?Date: |##\[endgroup\]|[>\d ]+\||\W*$")
 _NAMING_MEMBER = re.compile(r'(?i)"\w*(?:name|id|path|file|title|key|url)": ?["\d]')
 _MEMBERS_SEARCHED = 12
-_SECTION_REACH = 400  # rows; no one takes a line much further on for part of the section
+_SECTION_REACH = 400  # rows; a line further below a section's title is quoted without it
 _MOST_LEVELS = 3
 
 
@@ -48,7 +48,7 @@ class Headings:
         )
 
     def above(self, at: int) -> list[int]:
-        """The nearest first."""
+        """The rows to quote as this row's headings, the nearest first."""
         found: list[int] = []
         section, parent = self._sections[at], self._parents[at]
         while parent is not None and len(found) < _MOST_LEVELS:

@@ -22,7 +22,7 @@ def _picks(lines: list[str]) -> Iterator[Pick]:
         depth = len(bare) - len(bare.lstrip())
         for member in _MEMBER.finditer(line):
             if member[1] not in shape:
-                # Minified JSON is one line, of which the member tells the record to quote.
+                # Minified JSON is one long line. There, the member's text says which record to quote.
                 shape[member[1]] = depth, Pick(position, line if len(line) <= _SHORT_LINE else member[0])
     return (pick for _, pick in sorted(shape.values(), key=lambda entry: entry[0])[:_MOST_KEYS])
 

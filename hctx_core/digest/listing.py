@@ -22,6 +22,7 @@ def _are_hits(lines: list[str], source: str) -> bool:
 
 
 def _spread(lines: list[str], group_of: Callable[[str], str]) -> Iterator[Pick]:
+    """The first line of each group, then the second of each, and so on."""
     taken: Counter[str] = Counter()
     ranked = []
     for pick in in_order(lines):
@@ -36,17 +37,18 @@ def _file_of(line: str) -> str:
     return (found[1] or "") if found else ""
 
 
-def _hit_file(line: str) -> str:
+def _is_context(line: str) -> bool:
+    """Whether it is a line beside a hit, which grep marks with a dash in place of the colon."""
     found = _HIT.match(line)
-    return (found[1] or "") if found and not found[0].endswith("-") else ""
+    return bool(found and found[0].endswith("-"))
+
+
+def _hit_file(line: str) -> str:
+    return "" if _is_context(line) else _file_of(line)
 
 
 def _hits(lines: list[str]) -> Iterator[Pick]:
-    def is_context(pick: Pick) -> bool:
-        found = _HIT.match(pick.text)
-        return bool(found and found[0].endswith("-"))
-
-    yield from (pick for pick in _spread(lines, _file_of) if not is_context(pick))
+    yield from (pick for pick in _spread(lines, _file_of) if not _is_context(pick.text))
 
 
 def _folder_of(line: str) -> str:

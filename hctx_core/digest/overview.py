@@ -8,10 +8,11 @@ from hctx_core.digest.patterns import LOCATION, Groups, grouped
 from hctx_core.digest.reading import Reading
 from hctx_core.digest.signs import Sign, is_frame, is_total
 
+# The worth of each sort of row. `patterns.Groups` says what odd, rare and common mean.
 _VERDICT, _ODD, _RARE, _END, _WARNING, _START, _COMMON = 1.0, 0.8, 0.7, 0.65, 0.6, 0.5, 0.35
 _LAST_ROWS = 400  # in which a verdict is looked for
-_FEW, _FEW_BESIDE_FAILURES = 30, 16  # groups; where more are odd or rare, to be so means nothing
-_BANNER = 12  # rows at each end of a test run, which are rare in every run
+_FEW, _FEW_BESIDE_FAILURES = 30, 16  # groups; if more than this are odd or rare, none stands out
+_BANNER = 12  # rows at each end of a test run; they are rare in every run, so that says nothing
 _SMALL_GROUP = 5  # of an odd group up to this size, all rows are quoted
 _MOST_ODD, _MOST_COMMON, _MOST_WARNINGS, _MOST_VERDICTS = 12, 8, 4, 3
 _NONE_RAN = re.compile(r"\b0 (?:tests? )?pass")
@@ -20,11 +21,11 @@ _PATH = re.compile(r"\S*[\w-]\.[A-Za-z]\w{0,7}")
 
 
 def verdicts(reading: Reading) -> list[int]:
-    """The one that counts most tests first: cargo ends with `0 passed` for a crate with no examples."""
+    """The rows that sum up a run. The one with most tests comes first: cargo often ends with `0 passed`."""
     rows = reading.rows
     found = [at for at in range(max(len(rows) - _LAST_ROWS, 0), len(rows)) if is_total(rows[at].text)]
     if not found or (len(found) > _FEW and not any(reading.passing)):
-        return []  # each row of a log may count something
+        return []  # so many totals are the rows of a log
     telling = [at for at in found if not _NONE_RAN.search(rows[at].text)] or found
 
     def tests_counted(at: int) -> int:
@@ -34,7 +35,7 @@ def verdicts(reading: Reading) -> list[int]:
 
 
 def groups_of(reading: Reading) -> Groups:
-    """Of the rows that are neither a failure nor a passing test."""
+    """Groups the rows that are neither a failure nor a passing test."""
     texts = {
         at: row.text
         for at, row in enumerate(reading.rows)
@@ -75,6 +76,7 @@ def worth_by_row(reading: Reading, groups: Groups, warnings: list[list[int]]) ->
 
 
 def _most_telling(groups: list[list[int]], reading: Reading) -> list[list[int]]:
+    """Without stack frames, and with warnings first."""
     groups = [group for group in groups if not is_frame(reading.rows[group[0]].text)]
     return sorted(groups, key=lambda group: not reading.signs[group[0]])[:_MOST_ODD]
 

@@ -15,9 +15,10 @@ _NAME = re.compile(r"'[^']*'|\"[^\"]*\"(?!:)|`[^`]*`|‘[^’]*’|(?<!\S)(?=\S*
 _FIELD = re.compile(r"[^\s,;|␟，]+")
 _DIGITS = re.compile(r"\d+")
 
-_COMMON = 8  # rows, from which a group is a pattern and no chance
+_COMMON = 8  # a group of at least this many rows is common
 # A column is steady if one value fills most of it, or a handful fill nearly all.
 _MOST, _HANDFUL, _NEARLY_ALL = 0.7, 4, 0.9
+# A value is rare up to this share of a column that one value fills, or that a handful do.
 _RARE_BESIDE_ONE, _RARE_BESIDE_SEVERAL = 0.2, 0.04
 _OUTLIER = 20  # times the median of a column of numbers
 
@@ -63,12 +64,12 @@ def grouped(texts: dict[int, str]) -> Groups:
         by_oddity = defaultdict(list)
         for at in table:
             oddity = [fields[at][column] for column, values in telling if fields[at][column] in values]
-            # Words tell kinds of trouble apart. The counts beside them would make each row a kind.
+            # Group by the rare words. Rare numbers would put each row into a group of its own.
             words = [value for value in oddity if not _DIGITS.search(value)]
             by_oddity[tuple(words or oddity[:1])].append(at)
         usual = by_oddity.pop((), [])
         shapes = split(usual, lambda at: shape_of(texts[at]))
-        # A few kinds of line may have as many fields by chance. Many shapes are one table's words.
+        # A few shapes are different kinds of line with as many fields. Many are one table with varied words.
         alike += shapes if len(shapes) <= _HANDFUL else [usual]
         for values, group in by_oddity.items():
             (odd_numbers if _DIGITS.search(values[0]) else odd).append(group)

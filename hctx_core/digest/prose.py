@@ -31,6 +31,7 @@ def first_sentence(line: str) -> str:
 
 
 def _picks(lines: list[str]) -> Iterator[Pick]:
+    """The opening, then headings and numbered items, then the starts of sections, paragraphs and lines."""
     ranked = []
     in_code, previous = False, "heading"
     for position, line in enumerate(lines):
@@ -42,7 +43,7 @@ def _picks(lines: list[str]) -> Iterator[Pick]:
         elif heading := _HEADING.match(bare):
             ranked.append((1 if len(heading[1] or "") <= 2 else 2, Pick(position, line)))
             previous = "heading"
-        elif _NUMBERED.match(ungutter(line)):  # people answer with these numbers
+        elif _NUMBERED.match(ungutter(line)):  # a later message may refer to an item by its number
             ranked.append((2, Pick(position, first_sentence(line))))
             previous = "heading"
         else:

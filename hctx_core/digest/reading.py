@@ -9,13 +9,13 @@ from hctx_core.digest.patterns import shape_of
 from hctx_core.digest.rows import Row
 from hctx_core.digest.signs import Sign, is_ci_mark, is_complaint, is_passing, sign_of
 
-_ROUTINE = 10  # rows of one shape
+_ROUTINE = 10  # this many rows of one shape make each of them routine
 
 
 class Reading:
     def __init__(self, rows: list[Row], is_document: bool) -> None:
         self.rows, self.is_document = rows, is_document
-        self.end = len(rows)  # of the run itself
+        self.end = len(rows)  # where the run ends, and a CI service's cleanup begins
         if is_document:
             self.signs = [_sign_in_document(row) for row in rows]
             return
@@ -24,10 +24,10 @@ class Reading:
             # Linters in the style of rustc need no word for an error: they point at its place.
             if row.text.startswith("--> ") and rows[at].text[0].isupper():
                 self.signs[at] = Sign.ERROR
-            # pytest marks every line of an error's explanation.
+            # pytest starts every line of one error with "E". Only the first counts as a failure.
             if row.text.startswith("E  ") and rows[at].text.partition(" ")[0] == "E":
                 self.signs[at + 1] = Sign.NONE
-        # After its last mark of an error, a CI service cleans up. What exits then is not the run.
+        # After its last mark of an error, a CI service cleans up. Exit codes there are not the run's.
         exits = self.having(Sign.EXIT)
         if marks := [at for at in exits if is_ci_mark(rows[at].text)]:
             self.end = marks[-1] + 1

@@ -40,6 +40,7 @@ def sample_of(lines: Iterable[str], wanted: Container[int] = ()) -> Sample:
         patterns = joined.translate(_WITHOUT_DIGITS).split("\n")
         if len(seen) > _MOST_REMEMBERED:
             seen.clear()
+        # Most batches hold nothing new, which one set operation shows.
         for at, pattern in enumerate(patterns) if not seen.issuperset(patterns) else ():
             if pattern in seen:
                 continue

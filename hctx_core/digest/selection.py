@@ -10,9 +10,11 @@ from hctx_core.digest.signs import Sign
 
 ROOMY = 700  # characters; a smaller budget has no room for counts, and for one heading only
 
+# The lengths, in characters, at which rows are clipped.
 _LINE, _ERROR_LINE, _HEADING_LINE, _SHORTEST_CLIP = 200, 420, 140, 60
-_TALLY_SHARE = 0.35
-_RULE = re.compile(r"^[-=_⎯─*#]+(?=[-=_⎯─*#]{3})|(?<=[-=_⎯─*#]{3})[-=_⎯─*#]++$")  # three of it are enough
+_TALLY_SHARE = 0.35  # of the budget, at most
+# All but three characters of a rule such as `=====` at either end of a row.
+_RULE = re.compile(r"^[-=_⎯─*#]+(?=[-=_⎯─*#]{3})|(?<=[-=_⎯─*#]{3})[-=_⎯─*#]++$")
 _FAILURE_WORD = re.compile(r"(?i)error|fail|fatal|exception|错误|失败")
 
 
@@ -28,7 +30,7 @@ class Selection:
         self._counted: dict[int, list[int]] = {}  # by their first row
 
     def count_the_rest_of(self, groups: list[list[int]]) -> None:
-        """Where a row is in several groups, the last that was given counts."""
+        """A quoted row then says how many more its group has. For a row in several, the last one counts."""
         self._groups = {at: group for group in groups for at in group}
 
     def add_tally(self, what: str, counts: Counter[str]) -> None:
@@ -69,7 +71,7 @@ class Selection:
         return True
 
     def _add_alone(self, at: int, text: str) -> bool:
-        """The first row matters most. Nothing may follow it, since that could pass for its heading."""
+        """Quotes the best row without its headings. No other is added, since it could pass for one."""
         room = self.room - self._cost(at, "")
         if room >= min(_SHORTEST_CLIP, len(self._reading.rows[at].text)):
             self.rows[at] = self._quote(at, min(room, _ERROR_LINE), text)
@@ -99,7 +101,7 @@ class Selection:
             text = text[gutter.end() :].strip() or text
         if len(text) <= 2 * _LINE:
             text = _RULE.sub("", text)
-        # Of a long line that fails late, the start tells what it is about.
+        # If clipping would cut the failure off a long line, keep its start and the part around the failure.
         word = _FAILURE_WORD.search(text) if self._reading.signs[at] > Sign.WARNING else None
         if word and len(text) > limit and word.end() > limit * 3 // 4:
             text = f"{text[: limit // 3]}…{text[word.start() - limit // 6 :]}"

@@ -22,8 +22,8 @@ from hctx_core.text import to_bytes
 
 _MARK = "[HyperContext kept this output out of the context:"
 _REGROUPED_MARK = "[HyperContext kept every one of these hits, and named each file once.]"
-_SMALLEST_SAVING = 0.15  # of hits; for less, they stay as the agent asked for them
-# How clients say that they left out the middle. What counts is how much the command printed.
+_SMALLEST_SAVING = 0.15  # search hits are regrouped only if that saves this share
+# How clients say that they left out the middle. What they left out counts towards the output's size.
 _CUT = re.compile(
     r"\n\.\.\. \[([\d,]{1,15}) characters (?:truncated|omitted)\] \.\.\.\n|…\d+ tokens truncated…"
     r"|\.\.\. \[CONTENT TRUNCATED\] \.\.\.|\A\.\.\.output truncated\.\.\."
@@ -37,7 +37,7 @@ _PRINTERS = {
 _GIT_PRINTERS = {"diff", "show", "blame", "cat-file", "format-patch", "range-diff"}
 _LOG_FILE = re.compile(r"(?i)\.(?:log|out)(?:\.\d+)?$")
 _NOT_A_FILE = re.compile(r"-.*|\+?\d+")
-# Other servers' tools whose answers are quoted back: files, code, and pages with their element ids.
+# MCP tools whose answers the model must quote exactly: files, code, and pages with their element ids.
 _QUOTED_TOOL = re.compile(r"(?i)read|view|file|diff|patch|symbol|source|code|snapshot|browser|chrome|design")
 _PAGE_SNAPSHOT = re.compile(r"\[ref=\w+\]|\buid=\d+_\d+ |^[ \t]*+(?:- )?@e\d+ ", re.MULTILINE)
 _SAMPLE, _END = 40_000, 1000
@@ -61,7 +61,7 @@ def may_shrink(tool: str, arguments: object, output: str) -> bool:
         return False
     if hits := all_hits(output, command):
         return len(hits) < len(output) * (1 - _SMALLEST_SAVING)
-    # A failed build may print more code than anything else.
+    # Code and diffs stay whole. A failed build may print mostly code too, but its end shows what it is.
     return kind_of(lines_of(sample) + lines_of(output[-_END:])) not in (DIFF, SOURCE_CODE)
 
 
@@ -102,7 +102,10 @@ def beside_a_cut(output: str, tool: str, arguments: object, failed: bool) -> tup
 
 
 def cut_notice(subject: str) -> str:
-    """By this the proxy knows that a hook has digested the call's output. Gemini CLI escapes `<` and `>`."""
+    """Tells the proxy that a hook has digested this call's output.
+
+    It quotes the call only up to any `<` or `>`, which Gemini CLI would escape.
+    """
     call = clip(" ".join(re.split(r"[<>]", subject)[0].split()), 80)
     return f"The client cut the output of `{call}`. HyperContext kept all of it:"
 

@@ -68,7 +68,7 @@ _SYSTEM_ERROR = (
 )
 _EXCEPTION = r"(?:Error|Exception|Failure)(?: \[\w+\])?: "
 _LABEL = r"(?i:error|fatal(?: error)?|panic)(?:\[\w+\]| [A-Z]+\d+)? ?:(?!:)"
-# These come before any word in the name of the test.
+# This is tried before _ERROR, since a test's name may hold a word such as "error".
 _NAMES_A_CASE = _any_of(
     r"FAILED |not ok\b|--- FAIL|[✗✕✘×] |● (?!Console)|(?:FAIL|ERROR): test\w* \(|.* \.\.\. (?:ERROR|FAIL)"
 )
@@ -144,7 +144,7 @@ def is_complaint(line: str) -> bool:
 
 
 def is_total(line: str) -> bool:
-    """Whether it sums a run up, for good or ill."""
+    """Whether it sums up a run that passed or failed."""
     return bool(_TOTAL.search(line[:SCANNED]))
 
 

@@ -1,4 +1,4 @@
-"""Text that is harmless to show, with all its words."""
+"""Making text safe to show on a terminal or to a model, without losing any of its words."""
 
 import re
 
