@@ -40,7 +40,7 @@ class Call:
     tool: str
     arguments: dict[str, Any]
     result: str | None = None  # as the client gave it to the model
-    flag: Outcome = Outcome.UNKNOWN  # what the client says beside that text
+    flag: Outcome = Outcome.UNKNOWN  # the client's error flag on the result, if it sets one
 
     # What it asks for.
 
@@ -50,7 +50,7 @@ class Call:
 
     @cached_property
     def inner(self) -> tuple[str, dict[str, Any]]:
-        """The tool and the arguments that are meant, where one tool only calls another that is deferred."""
+        """The tool that really runs, and its arguments. Some clients call a deferred tool through another."""
         nested = self.arguments.get("arguments", self.arguments.get("params"))
         if isinstance(nested, dict) and (tool := first_text(self.arguments, "name", "toolName")):
             return tool, nested
@@ -74,6 +74,7 @@ class Call:
 
     @property
     def _script(self) -> str:
+        """The JavaScript of a call in Codex's code mode, or empty."""
         return first_text(self.arguments, "input") if self.tool == "exec" else ""
 
     @cached_property
@@ -93,7 +94,7 @@ class Call:
 
     @cached_property
     def folder(self) -> str:
-        """Where it starts, if the call says so."""
+        """Its working directory, if the call names one."""
         scripted = [value for name, value in code_mode.arguments_in(self._script) if name == "workdir"]
         if scripted:
             is_shared = len(set(scripted)) == 1 and len(scripted) == len(self.commands)
@@ -146,12 +147,11 @@ class Call:
     @cached_property
     def shell_effects(self) -> Effects:
         code = self.command
-        if self.own_tool == "ctx_execute" and self.inner[1].get("language") in ("shell", "bash", "sh"):
-            code = first_text(self.inner[1], "code")
-        elif self.own_tool == "ctx_batch_execute" and isinstance(
-            batch := self.inner[1].get("commands"), list
-        ):
-            code = "\n".join(first_text(each, "command") for each in batch)
+        _, arguments = self.inner
+        if self.own_tool == "ctx_execute" and arguments.get("language") in ("shell", "bash", "sh"):
+            code = first_text(arguments, "code")
+        elif self.own_tool == "ctx_batch_execute" and isinstance(arguments.get("commands"), list):
+            code = "\n".join(first_text(each, "command") for each in arguments["commands"])
         return effects_of(code) if code else Effects()
 
     # What came of it.
@@ -171,7 +171,7 @@ class Call:
 
     @cached_property
     def exit_code(self) -> int | None:
-        """Of the first command that failed. It is 0 only if each is known to have ended so."""
+        """That of the first command that failed. It is 0 only if every command is known to have passed."""
         codes = [run.exit_code for run in self.unwrapped.runs]
         all_known = codes.count(0) >= max(1, len(self.commands))
         return next(filter(None, codes), 0 if all_known else None)
@@ -227,7 +227,7 @@ class Call:
             found += [*(Change(edit.path) for edit in self.edits), *changes_in_patch(self._patch)]
             if self.kind == kinds.EDIT and self.path and not found:
                 found.append(Change(self.path, "deleted" if "delete" in self.tool.lower() else "changed"))
-        # Some clients never tell an exit code. There, a command that printed no complaint has worked.
+        # Some clients never report an exit code. There, a command that printed nothing has worked.
         is_silent = self.result is not None and not (self.went_wrong or self.output.strip())
         if self.outcome is Outcome.SUCCEEDED or is_silent:
             found += self.shell_effects.changes

@@ -13,7 +13,7 @@ def tools_in(script: str) -> list[str]:
 
 
 def arguments_in(script: str) -> list[tuple[str, str]]:
-    """Each name that is given a string, in order."""
+    """Each `name: "string"` pair in the script, in order."""
     return [(name, _unquoted(value)) for name, value in _ARGUMENT.findall(script)]
 
 
@@ -23,7 +23,7 @@ def patches_in(script: str) -> list[str]:
 
 
 def may_skip_calls(script: str) -> bool:
-    """Otherwise a script that completes has made every call, since one that fails ends it."""
+    """Whether it branches or catches errors. If not, a script that completes has made all its calls."""
     return bool(re.search(r"\b(?:catch|if|allSettled)\b", re.sub(_STRING, "", script)))
 
 
@@ -42,6 +42,7 @@ def _unquoted(literal: str) -> str:
 
 
 def _in_json(escaped: str | None) -> str:
+    """JSON's spelling of a character that JavaScript escaped. None stands for a bare double quote."""
     if escaped is None:
         return '\\"'
     return f"\\{escaped}" if escaped in '"\\/bfnrtu' else escaped

@@ -65,4 +65,5 @@ def changes_in_patch(patch: str) -> list[Change]:
 
 
 def _side(hunk: str, marks: str) -> str:
+    """The text before the change with the marks " -", and the text after it with " +"."""
     return "\n".join(line[1:] for line in hunk.removesuffix("\n").split("\n") if line[:1] in marks)

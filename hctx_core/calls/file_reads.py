@@ -27,7 +27,8 @@ class Stretch(NamedTuple):
 
 
 def runs_in(output: str, path: str) -> tuple[list[Stretch], bool]:
-    """Also whether nothing is known to be left out."""
+    """The stretches of the file that a read shows, and whether it shows them with no gap or cut."""
+    # One short line with the path in it is a message, such as "File not found: PATH".
     is_about_the_file = path in output and len(output) < 1000 and "\n" not in output.strip()
     if is_about_the_file or any(mark in output[:200] for mark in _PUT_AWAY):
         return [], False
@@ -38,7 +39,7 @@ def runs_in(output: str, path: str) -> tuple[list[Stretch], bool]:
     is_numbered = (len(numbers) > 1 and numbers[1] == numbers[0] + 1) or (
         len(numbers) == 1 and len(lines) < 8
     )
-    has_gaps = "runcated" in text or "omitted" in text or "TRUNCATED" in text
+    has_gaps = any(word in text for word in ("runcated", "omitted", "TRUNCATED"))  # far cheaper than _GAP
     runs = [Stretch([])]
     for at, line in enumerate(lines):
         gutter = gutters[at] if is_numbered else None

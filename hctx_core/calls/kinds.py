@@ -31,7 +31,7 @@ def plain_name(tool: str) -> str:
 def own_tool(name: str, evidence: str = "") -> str:
     """Which of our tools a name stands for, under any client's prefix. Empty for another server's.
 
-    Users may call our server what they like. Then the `evidence`, its definition or its reference, decides.
+    Users may rename our server. Such a tool is ours if `evidence`, its description or argument, has `ctx://`.
     """
     for tool in _OUR_TOOLS:
         server = name.removesuffix(tool)

@@ -25,7 +25,7 @@ def published_by(code: str) -> tuple[str, str] | None:
         else:
             continue
         given = [word for flag, word in pairwise(words) if _MESSAGE_FLAG.fullmatch(flag)]
-        if "-" in words and not given:
+        if "-" in words and not given:  # as in `git commit -F -`, which reads a heredoc
             given = [COMPUTED]
         texts += [next(heredocs, "") if COMPUTED in word else word for word in given]
     message = "\n".join(filter(None, texts))

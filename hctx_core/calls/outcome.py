@@ -1,7 +1,7 @@
 """How a call ended. Success must be known: where the client does not say, the outcome is unknown.
 
-Codex, CodeBuddy and Qwen Code set no error flag, so their wording decides. The tests with real clients hold
-these patterns to it.
+Codex, CodeBuddy and Qwen Code set no error flag, so their wording decides. tests/clients checks these
+patterns against the real clients.
 """
 
 import re

@@ -14,7 +14,7 @@ def is_absolute(path: str) -> bool:
 
 
 def resolved(path: str, folder: str) -> str:
-    """One spelling for a path. It stays relative if the folder is."""
+    """The path from that folder, normalised and with forward slashes. It stays relative if both are."""
     if not is_absolute(path):
         path = posixpath.join(folder, path)
     path = posixpath.normpath(path.replace("\\", "/"))
@@ -22,7 +22,7 @@ def resolved(path: str, folder: str) -> str:
 
 
 def may_cover(pattern: str, path: str) -> bool:
-    """Whether a path, a folder or a glob may take in that file, wherever a relative one of them starts."""
+    """Whether a path, folder or glob may include that file. A relative one may start in any folder."""
     wanted, parts = _parts(pattern), _parts(path)
     if not wanted:
         return True

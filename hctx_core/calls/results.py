@@ -37,7 +37,7 @@ _WRAPPINGS = tuple(
         r"(?P<out>(?P<running>Command running in background with ID: ).*)",
     )
 )
-# These count only beside the client's error flag, since any command could print them.
+# These count only if the client also set its error flag, since any command could print them.
 _FLAGGED_WRAPPINGS = (
     re.compile(r"Exit code (?P<code>-?\d{1,10})(?:\n|\Z)(?P<out>.*)", re.DOTALL),
     re.compile(r"(?P<out>.*)Command exited with code (?P<code>-?\d{1,10})\s*", re.DOTALL),
@@ -94,7 +94,9 @@ def _unwrapped(text: str, flagged: bool) -> Run:
         if found := wrapping.fullmatch(text):
             parts = found.groupdict()
             printed = [part for part in (parts["out"], parts.get("err")) if part and part not in _NOTHING]
-            code = 0 if parts.get("zero") is not None else int(parts["code"]) if parts.get("code") else None
+            code = int(parts["code"]) if parts.get("code") else None
+            if parts.get("zero") is not None:
+                code = 0
             return Run("\n".join(printed), code, bool(parts.get("running")))
     return Run("" if text in _NOTHING else text)
 

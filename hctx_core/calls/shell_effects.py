@@ -11,27 +11,28 @@ ANY_FILE = "*"
 
 type Verb = Literal["changed", "deleted", "moved"]
 
-# These change no source file, unless one of `_REWRITING_FLAG` is given.
-_LOOKERS = {
+# These change no source file, unless they are given a flag such as `-i` or `--fix`.
+_READ_ONLY_PROGRAMS = {
     *("cat", "head", "tail", "nl", "less", "bat", "wc", "ls", "tree", "stat", "file", "du", "pwd", "which"),
     *("grep", "rg", "ag", "sed", "awk", "cut", "tr", "uniq", "jq", "diff", "cmp", "find", "fd", "xxd", "od"),
     *("echo", "printf", "test", "true", "sleep", "cd", "pushd", "popd", "mkdir", "touch", "chmod", "export"),
     *("type", "dir", "findstr", "get-content", "select-string", "get-childitem", "sort", "ps", "date"),
 }
-_GIT_LOOKS = ("status", "diff", "log", "show", "branch", "blame", "grep", "ls-files", "rev-parse", "remote")
+_READ_ONLY_GIT = (
+    "status",
+    "diff",
+    "log",
+    "show",
+    "branch",
+    "blame",
+    "grep",
+    "ls-files",
+    "rev-parse",
+    "remote",
+)
 _CHECKERS = {
-    "gh",
-    "go",
-    "cargo",
-    "tsc",
-    "tsgo",
-    "mypy",
-    "pyright",
-    "eslint",
-    "ruff",
-    "biome",
-    "prettier",
-    "gofmt",
+    *("gh", "go", "cargo", "tsc", "tsgo", "mypy", "pyright"),
+    *("eslint", "ruff", "biome", "prettier", "gofmt"),
 }
 _REWRITING_FLAG = re.compile(r"--(?:fix|write|apply|in-?place)(?:[-=].*)?|-delete")
 _SHORT_REWRITING_FLAG = {
@@ -45,13 +46,15 @@ _SHORT_REWRITING_FLAG = {
 _TAKES_A_SCRIPT = ("sed", "gsed", "perl", "ruby", "yq", "awk")
 _FORMATTERS = ("black", "isort", "rustfmt", "pyupgrade", "dos2unix", "unix2dos")
 # The files that a formatter of one language can touch.
-_LANGUAGES = {
+_GLOBS_BY_FORMATTERS = {
     "go gofmt gofumpt goimports": "*.go go.mod go.sum",
     "black isort ruff pyupgrade autopep8 yapf": "*.py *.pyi *.ipynb",
     "cargo rustfmt": "*.rs Cargo.*",
     "biome": "*.[jt]s *.[jt]sx *.[cm][jt]s *.json* *.css *.vue *.svelte *.astro *.html *.graphql",
 }
-GLOBS_OF_FORMATTER = {name: globs.split() for names, globs in _LANGUAGES.items() for name in names.split()}
+GLOBS_OF_FORMATTER = {
+    name: globs.split() for names, globs in _GLOBS_BY_FORMATTERS.items() for name in names.split()
+}
 _FORMATTING_TASK = re.compile(
     r"(?:[\w-]+[:-])?(?:fmt|format|fix|tidy|generate|codegen|prettier)(?:[:-][\w-]+)?"
 )
@@ -90,7 +93,7 @@ class Effects(NamedTuple):
 
 
 def effects_of(code: str) -> Effects:
-    """Relative paths start where the line starts."""
+    """Paths in the result are relative to the folder in which the line starts."""
     changes: list[Change] = []
     reach: list[str] = []
     folder, is_opaque, changes_folder = "", False, False
@@ -102,11 +105,13 @@ def effects_of(code: str) -> Effects:
         targets = _targets(command)
         is_opaque |= targets is None
         only_formats &= not (targets or command.writes) or _is_formatter(command)
-        looks = command.program in _LOOKERS or (command.program == "git" and command.action in _GIT_LOOKS)
+        looks = command.program in _READ_ONLY_PROGRAMS or (
+            command.program == "git" and command.action in _READ_ONLY_GIT
+        )
         if not (program or looks):
             program = f"{command.program} {command.action}"
         for path, verb in [*(targets or ()), *map(Change, command.writes)]:
-            # A `cd` may have ended with its subshell, so the reach leaves it out.
+            # A `cd` may have ended with its subshell, so `reach` has the path as it was written.
             reach.append(path.replace(COMPUTED, "*"))
             whole = resolved(path, folder)
             is_named = path in command.arguments or path in command.writes or command.program in _MOVERS
@@ -125,7 +130,7 @@ def effects_of(code: str) -> Effects:
 
 
 def _targets(command: Command) -> list[Change] | None:
-    """None where we cannot tell."""
+    """The files, folders and globs that the command changes, or None where we cannot tell."""
     program, arguments = command.program, command.arguments
     names = [word for word in arguments if word and not word.startswith("-")]
     if program == "git":
@@ -149,7 +154,7 @@ def _targets(command: Command) -> list[Change] | None:
         if not files or "." in files or "./..." in files:
             files = [ANY_FILE] if "generate" in arguments else GLOBS_OF_FORMATTER.get(program, [ANY_FILE])
         return [Change(name) for name in files]
-    return [] if program in _LOOKERS or program in _CHECKERS or command.runs_tests else None
+    return [] if program in _READ_ONLY_PROGRAMS or program in _CHECKERS or command.runs_tests else None
 
 
 def _is_formatter(command: Command) -> bool:
@@ -157,7 +162,7 @@ def _is_formatter(command: Command) -> bool:
 
 
 def _is_script(word: str) -> bool:
-    """Such as the second `-e` of sed."""
+    """Whether it is a sed script such as `s/a/b/`, which looks like a path."""
     return bool(re.fullmatch(r"[\d,$]*s(\W).*\1.*\1[gIiw\d]*|/.*/[a-z](?:\\.*)?", word, re.DOTALL))
 
 
@@ -199,7 +204,7 @@ def _git_targets(action: str, arguments: list[str]) -> list[Change]:
     if action not in _GIT_REWRITES or makes_a_branch or only_looks or only_unstages:
         return []
     if action in ("checkout", "restore"):
-        # Without `--`, a word could be a branch. One with a file's ending hardly is.
+        # Without `--`, a word could be a branch. One that ends like a file name is taken for a file.
         files = rest[rest.index("--") + 1 :] if "--" in rest else names
         if files and ("--" in rest or all(re.search(r"\.[A-Za-z]\w*$", name) for name in files)):
             return list(map(Change, files))

@@ -52,12 +52,11 @@ def words_of(command: Node) -> list[str]:
 
 
 def standard_input(command: Node | None) -> Iterator[str]:
-    statement = (
-        command.parent
-        if command and command.parent and command.parent.type == "redirected_statement"
-        else command
-    )
-    for node in descendants(statement) if statement else ():
+    """The heredocs and here-strings that the command is given."""
+    if command is None:
+        return
+    parent = command.parent
+    for node in descendants(parent if parent and parent.type == "redirected_statement" else command):
         if node.type == "heredoc_body":
             yield text_of(node)
         elif node.type == "herestring_redirect":

@@ -8,7 +8,7 @@ class Speaker(Enum):
     USER = "user"
     RULES = "rules"  # project rules, a skill, a mode: they hold until a newer copy comes
     AGENT = "agent"  # the report of a sub-agent or a background task
-    NOTICE = "notice"  # the client, about a moment that passes: a hook's message, a changed file
+    NOTICE = "notice"  # the client, about one moment: a hook's message, a changed file
     NOISE = "noise"  # the client's counters and nudges, which say nothing once they are old
 
 
@@ -73,7 +73,7 @@ _ABOUT_RULES = re.compile(rf"{RULE_FILE}|[sS]kills?\b|\b[mM]ode\b|deferred tools
 
 
 def speaker_of(text: str, from_client: bool = False) -> Speaker:
-    """`from_client` if its place shows that. In the user's role, a text we do not know is the user's."""
+    """An unknown text is the user's, unless it is in reminder tags or `from_client` says otherwise."""
     bare = without_reminder_tags(text)
     if _MEANWHILE.fullmatch(bare) or _COMMAND.match(text):
         return Speaker.USER
@@ -91,7 +91,7 @@ def is_known_to_pass(text: str) -> bool:
 
 
 def without_reminder_tags(text: str) -> str:
-    """Only if one pair of tags holds all of it. The user's words may follow a reminder."""
+    """The text inside the tags, if one pair holds all of it. Otherwise the same text."""
     is_one = text.count("</system-reminder>") == 1 and text.lstrip().startswith("<system-reminder")
     found = _REMINDER.fullmatch(text) if is_one else None
     return found[1].strip() if found else text

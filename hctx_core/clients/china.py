@@ -34,7 +34,7 @@ def _qoder(client_id: str, name: str, program: str, package: str, folder: str, v
         ),
         china=client_id.endswith("-cn"),
         aliases=("qoder", program),
-        # Of its own hosts, only the OpenAI-style one. The others carry signed bodies and are tunnelled.
+        # Of Qoder's own hosts, we decrypt only the OpenAI-style one. The others get signed bodies.
         hosts=(*ANY_PROVIDER, "api2-v2.qoder.sh"),
         tool_search=("ToolSearch",),
         recipe=Recipe(

@@ -33,9 +33,11 @@ class Document(NamedTuple):
 
     Documents of one name are merged.
 
-    flag: a JSON file named by a flag. variable: JSON in a variable. Both are merged with the user's own.
-    overrides: one `FLAG key=toml` for each setting.
-    home: a file at that path in a stand-in for the client's folder, which links to everything else there.
+    `by` says how the client gets it, and so what `name` is:
+    - flag: a flag that names a JSON file. The user's own file for that flag is merged in.
+    - variable: an environment variable that holds JSON. The user's own value is merged in.
+    - overrides: a flag that is repeated for each setting, as in `-c key=value`.
+    - home: a path in a stand-in for the client's folder, in which all else links to the real one.
     """
 
     by: Literal["flag", "variable", "overrides", "home"]
@@ -50,7 +52,7 @@ class Endpoint(NamedTuple):
     key: Key
     movable: bool = True  # whether a launch can override it: in the environment, or in its first document
     default: str = ""
-    default_if: tuple[Key, str] | None = None  # when spelling out the default changes nothing else
+    default_if: tuple[Key, str] | None = None  # the default applies only if this setting has this value
 
 
 class Files(NamedTuple):
@@ -77,7 +79,7 @@ class Subscription(NamedTuple):
 
 
 class Waiver(NamedTuple):
-    """A setting under which an obstacle is none."""
+    """A setting that lifts one of a recipe's obstacles."""
 
     obstacle: Key
     setting: Key
@@ -90,9 +92,10 @@ class Recipe(NamedTuple):
     programs: tuple[str, ...]
     install: str = "see its own instructions"
     resume: str = ""  # the arguments that take up its last session
-    # What stands before a first prompt, after which it stays open. None if we know of no way to give it one.
+    # The flags that give it a first prompt and leave it interactive. None if we know of no way to do that.
     prompting: tuple[str, ...] | None = None
     documents: tuple[Document, ...] = ()
+    # How our hooks reach it for one run. `launchers/hooks.py` has each way.
     hooks_by: Literal["documents", "plugin", "system defaults", "trusted flags"] = "documents"
     arguments: tuple[str, ...] = ()
     arguments_last: bool = False  # its parser would take the user's prompt for one more value of our flag
@@ -100,11 +103,11 @@ class Recipe(NamedTuple):
     endpoints: tuple[Endpoint, ...] = ()
     prefers_interception: bool = False  # it behaves differently when its base URL's host changes
     modelless_commands: tuple[str, ...] = ()  # subcommands that need nothing from us
-    serving_commands: tuple[str, ...] = ()  # under which it works in whichever folders an editor names
+    serving_commands: tuple[str, ...] = ()  # subcommands that serve an editor, which picks the folders
     obstacles: tuple[tuple[Key, str], ...] = ()  # settings under which it must run without us, and why
     waivers: tuple[Waiver, ...] = ()
     unreadable: str = ""  # which of its requests cannot be folded, to be said at each launch
-    remedy: str = ""  # how to get those that can
+    remedy: str = ""  # what the user can do about that
 
 
 class Client(NamedTuple):
@@ -117,13 +120,14 @@ class Client(NamedTuple):
     hosts: tuple[str, ...] = ()  # where its model requests go unless the user says otherwise
     user_agent: str = ""  # a pattern that its requests match
     session_headers: tuple[str, ...] = ()
-    # What it tells its MCP servers. Another client started from within it inherits these, so they count
-    # only for this one.
+    # The variables in which it tells MCP servers its project and session. A client that it starts inherits
+    # them, so we read them only when this client is the caller.
     project_variable: str = ""
     session_variable: str = ""
     subagent_headers: tuple[str, ...] = ()  # that only its sub-agents send
     tool_search: tuple[str, ...] = ()  # tools through which it reaches the MCP tools that it defers
-    deferred_sign: str = "mcp__hypercontext__decompress"  # what its requests then say while our server is up
+    deferred_sign: str = "mcp__hypercontext__decompress"  # shows in a request that our tools are deferred
+    # Transports that we cannot fold, and that it gives up for plain HTTP when we decline them.
     falls_back_from: tuple[Literal["websocket", "threads"], ...] = ()
     never_asks_with: tuple[str, ...] = ()  # flags under which it runs any MCP tool without asking
     agent_without_tools: bool = False  # it edits through plain text, and is served our tools all the same

@@ -1,4 +1,4 @@
-"""Desktop apps and IDEs. They start without us, so `hctx setup` gives them the route for good."""
+"""Desktop apps and IDEs. `hctx launch` does not start them, so `hctx setup` edits their settings."""
 
 from hctx_core import SERVER_NAME
 from hctx_core.clients.client import Client, Recipe, Subscription
@@ -32,7 +32,7 @@ ZCODE = Client(
     "zcode",
     "ZCode",
     china=True,
-    # Its plan's host checks for rebuilt bodies as a sign of fraud.
+    # The host of its plan takes a rewritten request for a sign of fraud.
     subscription=Subscription("ZCode plan", folded=False, hosts=("zcode.z.ai",)),
     setup=Setup(
         Folder("~/.zcode"),

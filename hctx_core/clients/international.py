@@ -75,7 +75,7 @@ CLAUDE_CODE = Client(
     ),
 )
 
-# It scrubs a server's environment. Without CODEX_HOME, ours would not find the user's rules.
+# Codex clears an MCP server's environment. Without CODEX_HOME, ours would not find the user's rules.
 _CODEX_VARIABLES = {"env_vars": ("CODEX_HOME", *SERVER_VARIABLES)}
 _CODEX_SERVER = SERVER | {
     **_CODEX_VARIABLES,
@@ -145,7 +145,7 @@ _GEMINI_POLICY = "".join(
     f'[[rule]]\nmcpName = "{SERVER_NAME}"\ntoolName = "{tool}"\ndecision = "allow"\npriority = 1\n'
     for tool in APPROVED_TOOLS
 )
-# It keeps from a server whatever looks secret, such as SSL_CERT_FILE or a proxy with a password.
+# Gemini CLI hides variables that look secret from a server, such as SSL_CERT_FILE or a proxy with a password.
 _GEMINI_SERVER = mcp_servers(env=Slot.SERVER_ENVIRONMENT_AND_NAMES)
 GEMINI_CLI = Client(
     "gemini-cli",

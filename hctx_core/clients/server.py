@@ -1,11 +1,11 @@
-"""Our MCP server, in the words that most clients' settings share."""
+"""The entries for our MCP server that most clients' settings have in common."""
 
 from typing import Any
 
 from hctx_core import SERVER_NAME
 from hctx_core.clients.client import Document, Slot
 
-# They only read. Every other tool asks first, as the client's own rules say.
+# These only read, so they are approved in advance. For any other, the client asks as its own rules say.
 APPROVED_TOOLS = (
     *("decompress", "compress", "hc_search", "hc_status", "hc_doctor"),
     *("ctx_search", "ctx_stats", "ctx_doctor", "ctx_upgrade"),
@@ -21,8 +21,8 @@ ASKING_TOOLS = (*_ACTING_TOOLS, "ctx_index", "ctx_insight")
 APPROVALS = {"permissions": {"allow": list(APPROVED_NAMES)}}
 
 SERVER = {"command": Slot.SERVER_PROGRAM, "args": Slot.SERVER_ARGUMENTS, "env": Slot.SERVER_ENVIRONMENT}
-# What the server reads of the user's environment, for a client that hands on some variables only if it is
-# asked to. They go by name, since a proxy's URL may hold a password.
+# The variables that the server reads, for clients that pass on only those that are listed. We list names and
+# never write values, since a proxy's URL may hold a password.
 SERVER_VARIABLES = (
     # To fetch a page.
     *("HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY", "SSL_CERT_FILE", "SSL_CERT_DIR"),
@@ -32,14 +32,14 @@ SERVER_VARIABLES = (
     *("DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR", "XDG_CONFIG_HOME"),
 )
 
-# For the clients whose settings follow Claude Code's. Their own `env` would otherwise beat the route.
+# For clients with settings like Claude Code's. Our variables go in `env`, or the user's `env` would win.
 SETTINGS = Document("flag", "--settings", {"env": Slot.CLIENT_ENVIRONMENT, **APPROVALS})
 HOOKS = Document("flag", "--settings", {"hooks": Slot.HOOKS})
 OPENCODE_SERVER = {
     "mcp": {
         SERVER_NAME: {"type": "local", "command": Slot.SERVER_COMMAND, "environment": Slot.SERVER_ENVIRONMENT}
     },
-    # It runs any MCP tool unasked, so those that do more than read must be named.
+    # OpenCode runs any MCP tool without asking, unless it is listed here.
     "permission": {f"{SERVER_NAME}_{tool}": "ask" for tool in ASKING_TOOLS},
 }
 

@@ -10,15 +10,18 @@ EITHER_ROUTE = "base URL or interception"
 
 
 class Folder(NamedTuple):
+    """Where a client keeps its settings. A place that starts with `$VARIABLE` counts only if that is set."""
+
     usual: str
-    moved: str = ""  # starts with a variable, and counts when that is set
+    moved: str = ""  # such as `$CODEX_HOME`; it wins over the others
     windows: str = ""
     macos: str = ""
 
     def path(self, platform: str = sys.platform) -> Path:
         for place in (self.moved, {"win32": self.windows, "darwin": self.macos}.get(platform, "")):
-            variable, _, rest = place.partition("/")
-            if start := os.environ.get(variable[1:]) if variable.startswith("$") else variable:
+            first, _, rest = place.partition("/")
+            start = os.environ.get(first[1:]) if first.startswith("$") else first
+            if start:
                 return Path(start, rest).expanduser().absolute()
         return Path(self.usual).expanduser()
 
@@ -27,7 +30,7 @@ class Folder(NamedTuple):
 
 
 class Plugin(NamedTuple):
-    """How its own `plugin` command takes a marketplace on disk."""
+    """How the client's own `plugin` command installs from a marketplace folder on disk."""
 
     manifest_folder: str
     settings: str = "settings.json"  # where that command notes the plugin
@@ -35,12 +38,12 @@ class Plugin(NamedTuple):
     add: str = "install"
     remove: str = "uninstall"
     validates: bool = True
-    has_commands: bool = True  # or else skills
-    server: dict[str, Any] | None = None  # if a plugin spells it otherwise than the settings do
+    has_commands: bool = True  # its plugins can have slash commands; if not, ours has skills
+    server: dict[str, Any] | None = None  # our MCP server, if a plugin's entry differs from the settings'
 
 
 class Extension(NamedTuple):
-    """For VS Code and its forks."""
+    """The client's extension for VS Code and its forks."""
 
     id: str
     setting: str  # names a program that it starts in place of the client
@@ -55,16 +58,16 @@ class Setup(NamedTuple):
     server: dict[str, Any] | list[Any] | None = None  # our MCP server, as that file spells it
     server_folder: Folder | None = None  # if that file is elsewhere
     approvals: tuple[str, dict[str, Any] | str] | None = None  # a file, and what lets our reading tools run
-    rules: str = ""  # the standing instructions of a client that we have no hooks for
+    rules: str = ""  # its file of standing instructions, for a client that we have no hooks for
     base_urls: tuple[tuple[str, tuple[str, ...]], ...] = ()  # each a file and a key in it
     direct_hosts: tuple[str, ...] = ()  # whose base URLs must stay as they are
     plugin: Plugin | None = None
     extension: Extension | None = None
-    status_line: str = ""  # the file that names it
-    desktop: bool = False  # its folder shows that it is installed
-    steps: tuple[str, ...] = ()  # for the user's own hands; {relay} stands for the prefix of a base URL
+    status_line: str = ""  # the settings file in which a status line is configured
+    desktop: bool = False  # it may have no program on PATH, so its folder shows that it is installed
+    steps: tuple[str, ...] = ()  # what the user must do by hand; {relay} is the prefix of a base URL
     route: str = "interception"  # by which its requests reach the proxy
-    was_run: bool = False  # with the real client
+    was_run: bool = False  # our setup was tested with the real client
 
     def server_file(self) -> Path | None:
         files = [(self.server_folder or self.folder).file(name) for name in self.server_files]

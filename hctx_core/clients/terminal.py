@@ -1,4 +1,4 @@
-"""Terminal agents that a launch gives only the route. The proxy serves them `decompress` itself."""
+"""Terminal agents that a launch gives no MCP server or hooks. The proxy serves them `decompress` itself."""
 
 import re
 from pathlib import Path
@@ -20,7 +20,10 @@ def _agent(
     china: bool = False,
     **recipe: Any,
 ) -> Client:
-    """It goes by interception. A base URL in one of those variables is moved if the CA lacks its host."""
+    """An agent whose requests are intercepted.
+
+    If the CA does not cover the host in one of `url_variables`, the launch points that variable at the proxy.
+    """
     recipe.setdefault("endpoints", tuple(Endpoint(("env", variable)) for variable in url_variables))
     return Client(
         client_id,
@@ -41,11 +44,11 @@ def any_command(program: str) -> Client:
     )
 
 
-def _usual(folder: str, file: str = "mcp.json", moved: str = "", **more: Any) -> Setup:
+def _usual_setup(folder: str, file: str = "mcp.json", moved: str = "", **more: Any) -> Setup:
     return Setup(Folder(folder, moved), (file,), mcp_servers(), **more)
 
 
-def _own_url(*key: str) -> tuple[Endpoint, ...]:
+def _fixed_endpoint(*key: str) -> tuple[Endpoint, ...]:
     return (Endpoint(key, movable=False),)
 
 
@@ -53,10 +56,10 @@ _KIMI = _agent(
     "kimi",
     "Kimi Code",
     "kimi",
-    _usual("~/.kimi-code", moved="$KIMI_CODE_HOME"),
+    _usual_setup("~/.kimi-code", moved="$KIMI_CODE_HOME"),
     china=True,
     files=Files("~/.kimi-code", "KIMI_CODE_HOME", user=("config.toml",)),
-    endpoints=_own_url("providers", "*", "base_url"),
+    endpoints=_fixed_endpoint("providers", "*", "base_url"),
 )
 
 _DSH_SERVER = {
@@ -97,9 +100,9 @@ _PI = _agent(
     "pi",
     "Pi",
     "pi",
-    _usual("~/.pi/agent", steps=("Before version 1, Pi reads MCP servers only with pi-mcp-adapter.",)),
+    _usual_setup("~/.pi/agent", steps=("Before version 1, Pi reads MCP servers only with pi-mcp-adapter.",)),
     files=Files("~/.pi/agent", user=("models.json",)),
-    endpoints=_own_url("providers", "*", "baseUrl"),
+    endpoints=_fixed_endpoint("providers", "*", "baseUrl"),
 )
 
 _COPILOT = _agent(
@@ -158,7 +161,7 @@ _CRUSH = _agent(
     files=Files(
         "~/.config", "XDG_CONFIG_HOME", user=("crush/crush.json",), project=("crush.json", ".crush.json")
     ),
-    endpoints=_own_url("providers", "*", "base_url"),
+    endpoints=_fixed_endpoint("providers", "*", "base_url"),
 )
 
 _GOOSE_SERVER = {
@@ -208,16 +211,18 @@ _HERMES = Setup(
     ("config.yaml",),
     {"mcp_servers": {SERVER_NAME: SERVER}},
 )
-_KIRO = _usual("~/.kiro", "settings/mcp.json", desktop=True, route=f"{NOT_DOCUMENTED} for its own models")
-_ANTIGRAVITY = _usual("~/.gemini/config", "mcp_config.json", route=NOT_DOCUMENTED)
-_IFLOW = _usual("~/.iflow", "settings.json", rules="IFLOW.md")
-_JCODE = _usual("~/.jcode", moved="$JCODE_HOME", rules="prompt-overlay.md")
+_KIRO = _usual_setup(
+    "~/.kiro", "settings/mcp.json", desktop=True, route=f"{NOT_DOCUMENTED} for its own models"
+)
+_ANTIGRAVITY = _usual_setup("~/.gemini/config", "mcp_config.json", route=NOT_DOCUMENTED)
+_IFLOW = _usual_setup("~/.iflow", "settings.json", rules="IFLOW.md")
+_JCODE = _usual_setup("~/.jcode", moved="$JCODE_HOME", rules="prompt-overlay.md")
 
 CLIENTS = (
     *(_KIMI, _DSH, _KILO, _PI, _COPILOT, _OPENCLAW, _AIDER, _AMP, _CRUSH, _GOOSE),
     _agent("iflow", "iFlow CLI", "iflow", _IFLOW, "IFLOW_BASE_URL", china=True),
-    _agent("mcode", "MiniMax Code", "mcode", _usual("~/.minimax", rules="AGENTS.md"), china=True),
-    _agent("omp", "Oh My Pi", "omp", _usual("~/.omp/agent")),
+    _agent("mcode", "MiniMax Code", "mcode", _usual_setup("~/.minimax", rules="AGENTS.md"), china=True),
+    _agent("omp", "Oh My Pi", "omp", _usual_setup("~/.omp/agent")),
     _agent("kiro", "Kiro", "kiro-cli", _KIRO),
     _agent("antigravity-cli", "Antigravity CLI", "agy", _ANTIGRAVITY),
     _agent("hermes", "Hermes Agent", "hermes", _HERMES),

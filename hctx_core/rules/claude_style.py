@@ -85,11 +85,12 @@ def read_policy(
     # Confined code must not be able to loosen the rules, or plant something that runs unconfined later.
     guarded = (f"/{name}", "/.mcp.json", "/.git/hooks", "/.git/config")
     limits.read_only += [PathRule(folder, pattern, "") for folder in folders for pattern in guarded]
-    working_folders, fenced_in_by = list(folders), ""
+    working_folders, blocked_by = list(folders), ""
     for file, settings in load([*files, *managed], _Settings):
         root = file.parent if file.parent == user else file.parent.parent
         permissions = settings.permissions
-        # We cannot ask. But a rule to ask about everything is met by the client's prompt for our own tool.
+        # We cannot ask the user, so an `ask` rule counts as a denial. One for a whole tool does not, since
+        # the client has already asked before it called ours.
         asked = [rule for rule in permissions.ask if "(" in rule and not rule.endswith("(*)")]
         excluded = [*settings.tools.exclude, *settings.tools.disabled, *settings.exclude_tools]
         with reading(file):
@@ -99,12 +100,12 @@ def read_policy(
         working_folders += added
         limits.writable += added
         if permissions.block_reads_outside_working_directories:
-            fenced_in_by = f"blockReadsOutsideWorkingDirectories in {file}"
+            blocked_by = f"blockReadsOutsideWorkingDirectories in {file}"
         if isinstance(settings.sandbox, _Sandbox):
             _add_sandbox(limits, settings.sandbox, file, root)
-    if fenced_in_by:
+    if blocked_by:
         inside = [PathRule(folder, "**", "", denies=False) for folder in working_folders]
-        policy.reads[:0] = [PathRule(Path.home(), "**", fenced_in_by), *inside]
+        policy.reads[:0] = [PathRule(Path.home(), "**", blocked_by), *inside]
     limits.hidden += [rule for rule in policy.reads if rule.denies]
     policy.limits = limits if limits.origin else None
     return policy

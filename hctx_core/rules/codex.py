@@ -141,7 +141,7 @@ def _by_profile(name: str, profiles: dict[str, _Permissions], origin: str, cwd: 
         accesses.update(_accesses(profile, cwd))
         if profile.network.enabled is not None:
             limits.network = profile.network.enabled
-    # A list of domains cannot be matched.
+    # Our sandbox cannot allow only some domains, so a list of them means no network.
     limits.network &= not any(profile.network.domains for profile in lineage.values())
     # The narrower entry wins. A pattern is narrower than any folder.
     for path in sorted(accesses, key=lambda path: ("*" in path, len(Path(path).expanduser().parts))):

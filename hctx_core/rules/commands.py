@@ -1,4 +1,4 @@
-"""Holding code against the client's rules before it runs.
+"""Checking code against the client's rules before it runs.
 
 Shell code is parsed, and every command in it is checked. In other languages only the string literals can be.
 This stops an agent that forgets a rule. Only an OS sandbox stops code that is written to get round one.

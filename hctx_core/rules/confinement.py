@@ -14,7 +14,7 @@ from hctx_core.rules.policy import Limits
 
 type _Access = Literal["write", "read", "none"]
 
-# From its binary, and from the script that npm installs locally or globally.
+# Where Codex's own bubblewrap is: relative to its binary, or to the script that npm installs.
 _BESIDE_CODEX = [
     f"{place}/codex-resources/bwrap"
     for place in (".", "..", "../../codex-linux-*/vendor/*", "../node_modules/@openai/codex-linux-*/vendor/*")
@@ -38,7 +38,7 @@ def find_bubblewrap() -> str | None:
 
 
 def _codex_programs() -> Iterator[str]:
-    """The one that runs us comes first: an editor's copy is on no PATH."""
+    """The Codex that started us comes first, since the copy in an editor's extension is not on PATH."""
     import psutil  # slow to import, and seldom needed
 
     with suppress(psutil.Error):
@@ -47,7 +47,7 @@ def _codex_programs() -> Iterator[str]:
 
 
 def confining_command(limits: Limits, scratch: Path) -> list[str]:
-    """What to put before a command."""
+    """The words to put before a command so that it runs within these limits."""
     for folder in limits.settings_folders:
         folder.mkdir(exist_ok=True)  # only what exists can be made read-only
     if sys.platform == "linux" and (bubblewrap := find_bubblewrap()):

@@ -31,7 +31,7 @@ class _Rule(Struct, rename="camel"):
 
     @property
     def counts(self) -> bool:
-        """We cannot see the mode. In doubt a denial counts, and an exception to one does not."""
+        """We cannot see Gemini's mode. So any denial counts, but only the default mode's allowances."""
         if self.mcp_name or self.subagent or self.tool_annotations:
             return False
         if self.decision == "deny":
@@ -129,7 +129,7 @@ def _add_rule(policy: Policy, rule: _Rule, origin: str, cwd: Path) -> None:
 
 
 def _as_arguments(name: str, value: str) -> str:
-    """What Gemini holds a pattern against: a call's arguments as JSON, with a NUL on each side of each."""
+    """The text that Gemini matches a pattern against: the arguments as JSON, each between two NULs."""
     return f'{{\0"{name}":{json.dumps(value, ensure_ascii=False)}\0}}'
 
 

@@ -40,9 +40,11 @@ class TextRule:
     @classmethod
     def wildcard(cls, written: str, origin: str, *, denies: bool = True) -> "TextRule":
         """`git push:*` and `git push *` both cover `git push`, with or without arguments."""
-        stem = re.sub(r"[: ]\*$", "", written := " ".join(written.split()))
+        written = " ".join(written.split())
+        stem = re.sub(r"[: ]\*$", "", written)
         pattern = ".*".join(map(re.escape, stem.split("*"))) + ("" if stem == written else r"(?:[ :].*)?")
-        return cls(re.compile(pattern, re.DOTALL | (re.IGNORECASE * _IGNORE_CASE)), origin, denies)
+        flags = re.DOTALL | re.IGNORECASE if _IGNORE_CASE else re.DOTALL
+        return cls(re.compile(pattern, flags), origin, denies)
 
     @classmethod
     def prefix(cls, choices: list[list[str]], origin: str, *, denies: bool = True) -> "TextRule":
@@ -76,7 +78,7 @@ class PathRule:
         return str(name).lower() if _IGNORE_CASE or self.denies else str(name)
 
     def matches(self, path: Path) -> bool:
-        # A folder counts as covered if whatever may be in it is.
+        # A folder matches if any file in it would, as with `secrets/*`.
         below = "/any name" if os.path.isdir(path) else ""  # noqa: PTH112 (never raises)
         path = Path(self._folded(path))
         inside = (path.relative_to(base).as_posix() for base in self._bases if path.is_relative_to(base))
@@ -98,7 +100,7 @@ class PathRule:
 class Limits:
     """The client's OS sandbox."""
 
-    origin: str
+    origin: str  # the setting that turns it on
     writable: list[Path] = field(default_factory=list)
     read_only: list[PathRule] = field(default_factory=list)
     hidden: list[PathRule] = field(default_factory=list)
@@ -146,11 +148,10 @@ def path_rule(written: str, relative_to: Path, origin: str, *, denies: bool = Tr
     """`~/x`, `/x` and `C:/x` are absolute. A bare name counts at any depth below `relative_to`."""
     written = written.replace("\\", "/") if os.name == "nt" else written
     expanded = Path(relative_to, os.path.expanduser(written))  # noqa: PTH111 (never raises)
-    if "/" not in written.removeprefix("./").rstrip("/") and not written.startswith(("~", "/", "..")):
-        name = written.removeprefix("./").rstrip("/")
-        return PathRule(
-            relative_to, "**" if name in ("", ".") else re.sub("^[!#]", r"\\\g<0>", name), origin, denies
-        )
+    name = written.removeprefix("./").rstrip("/")
+    if "/" not in name and not written.startswith(("~", "/", "..")):
+        escaped = re.sub("^[!#]", r"\\\g<0>", name)  # in a .gitignore, these negate or start a comment
+        return PathRule(relative_to, "**" if name in ("", ".") else escaped, origin, denies)
     # The folders before the first wildcard become the base, so that links among them are followed.
     parts = Path(os.path.normpath(expanded)).parts
     fixed = next(
