@@ -104,7 +104,7 @@ class Config:
         return Config(_nest(self._values | {split_key(key): value for key, value in values.items()}))
 
     def for_project(self, project: str) -> "Config":
-        """There, a pause of that project is the same as one of all."""
+        """The settings in that project: `compression.paused` is also true if only this project is paused."""
         is_paused = project in self["compression.pausedProjects"]
         return self.with_values({"compression.paused": True}) if is_paused else self
 
@@ -173,6 +173,7 @@ def unknown_key(path: KeyPath) -> str:
 
 
 def _pattern(path: KeyPath) -> str:
+    """The key as `SETTINGS` spells it, such as `models.*.window`."""
     return ".".join((path[0], "*", *path[2:]) if path[0] in NAMED_SECTIONS and len(path) > 1 else path)
 
 

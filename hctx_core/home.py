@@ -77,7 +77,7 @@ def git_folder(root: Path) -> Path:
 
 
 def project_of(folder: str | Path) -> str:
-    """The name under which a working directory's data is kept. It is not always a path that opens."""
+    """The name under which a working directory's data is kept. `folder_of` turns it back into a path."""
     git = git_folder(project_root(folder))
     # A bare repository has no folder around it.
     return stored_name(git.parent if git.name in (".git", ".bare") else git)

@@ -38,21 +38,25 @@ _LINE_RANGE = re.compile(r"(?: \w+=\S+| \d+)+$")
 class Reader:
     project: str  # empty if it may see no project
     sessions: tuple[str, ...] = ()
-    folds: tuple[str, ...] = ()  # that its requests go out under
-    conversations: tuple[str, ...] = ()  # that it may be, and whose unfolded steps it then has in view
-    # If its session may have gone by another name before: how that name starts.
+    folds: tuple[str, ...] = ()  # the folds in its requests
+    conversations: tuple[str, ...] = ()  # it is one of these, and sees that one's unfolded steps
+    # If its session may have been stored under another id before: the start of that id.
     earlier_name: str | None = None
     folder: Path = Path()  # where it works
     rules: Callable[[], Policy] = Policy
     in_view: Callable[[], str] = str  # text that is known to be in its context
-    in_view_since: float | None = None  # from when on all that happened in its session is in view, or folded
+    in_view_since: float | None = None  # all that its session did since this time is in view, or folded
 
     def owns(self, ref: str) -> bool:
+        """Whether the text is part of its own history."""
         values = {"ref": ref, "folds": json.dumps(self.folds), "sessions": json.dumps(self.sessions)}
         return bool(database.execute_sql(_OWNS, values).fetchall())
 
     def may_have_been_given(self, ref: str) -> bool:
-        """An output's reference that no search has shown can only come from the asker's own history."""
+        """Whether it is an output of its session under an earlier id.
+
+        If no search ever showed the reference, the agent can only have it from its own history.
+        """
         if self.earlier_name is None:
             return False
         return bool(
@@ -96,7 +100,10 @@ class Reader:
         return self.rules()
 
     def _paths_in(self, call: str) -> Iterable[Path]:
-        """Whatever in a call could name a file. A worktree, a move or a `cd` changes how its path starts."""
+        """Each file that a call could name.
+
+        Every tail of a path counts, since the call may have run in a worktree, before a move or after a `cd`.
+        """
         words = [quoted or word for quoted, word in _QUOTED_OR_WORD.findall(call)]
         with_spaces = [call, _LINE_RANGE.sub("", call.partition(" ")[2])]
         for word in (*words, *with_spaces):
@@ -109,7 +116,7 @@ class Reader:
 
 
 def note_disclosed(text: str) -> None:
-    """The references in it are about to be shown to an agent that does not own them."""
+    """Marks its references as shown to another agent. From then on, knowing one does not prove owning it."""
     refs = json.dumps(REF.findall(text))
     chosen = "NOT disclosed AND ref IN (SELECT value FROM json_each(?))"
     if database.execute_sql(f"SELECT 1 FROM original WHERE {chosen}", (refs,)).fetchall():

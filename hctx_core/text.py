@@ -6,8 +6,8 @@ import re
 
 _SAMPLE_BYTES = 65536
 _NOT_ASCII = re.compile(rb"[\x80-\xff]")
-_NOT_IN_TEXT = bytes(range(14, 27))  # the other control characters lay text out, or separate its fields
-# The detector takes its hint as a country's domain. It is only a hint: consoles have a second code page.
+_NOT_IN_TEXT = bytes(range(14, 27))  # control characters; the others occur in text, for layout
+# The detector takes the user's locale as a hint, in the form of a country's top-level domain.
 _COUNTRIES = {"cp936": "cn", "gbk": "cn", "cp932": "jp", "cp949": "kr", "cp950": "tw", "cp1251": "ru"}
 
 
@@ -46,7 +46,7 @@ def encoding_of(content: bytes) -> str | None:
     from frostwork.encoding import autodetect_encoding, codec_name  # slow to import, and seldom needed
 
     country = _COUNTRIES.get(locale.getencoding().lower(), "com")
-    if len(sample) > _SAMPLE_BYTES // 2:  # no byte below "0" is part of a wider character
+    if len(sample) > _SAMPLE_BYTES // 2:  # end on a byte below "0", which is never part of a wide character
         sample = sample.rstrip(bytes(range(ord("0"), 256))) or sample
     name = codec_name(autodetect_encoding(sample, url=f"http://example.{country}"))
     return "gb18030" if name == "gbk" else name  # its superset, as in browsers

@@ -1,4 +1,4 @@
-"""The standard library's zstd, which before Python 3.14 is a backport."""
+"""zstd: from the standard library since Python 3.14, and from its backport before."""
 
 import sys
 

@@ -24,7 +24,7 @@ def command(target: str, project: Path, source: str, max_files: int) -> None:
     from hctx_core import home
     from hctx_core.index.originals import Holder
     from hctx_core.search.indexing import catch_up, pending_bytes
-    from hctx_core.sources.files import Stored, anything, store_path
+    from hctx_core.sources.files import Stored, permit_all, store_path
     from hctx_core.sources.pages import store_page
     from hctx_core.text import to_bytes
 
@@ -36,7 +36,7 @@ def command(target: str, project: Path, source: str, max_files: int) -> None:
     else:
         source = source or Path(target).as_posix()
         stored = store_path(
-            Path(target).absolute(), holder._replace(source=source), anything, None, max_files
+            Path(target).absolute(), holder._replace(source=source), permit_all, None, max_files
         )
     with click.progressbar(length=pending_bytes(), label="Indexing", file=sys.stderr) as bar:
         catch_up(bar.update)

@@ -17,7 +17,8 @@ from hctx_core.memory.spool import drain
 
 _OF_PROJECT = "(:projects IS NULL OR project IN (SELECT value FROM json_each(:projects)))"
 _CHOSEN = f"{_OF_PROJECT} AND (:sessions IS NULL OR session IN (SELECT value FROM json_each(:sessions)))"
-# An age takes whole conversations: one that is still in use keeps its beginning.
+# Each of these is a table with its condition, to follow `FROM`.
+# A purge by age takes whole conversations, so one that is still in use keeps its beginning.
 _REQUESTS = f"""request WHERE {_CHOSEN} AND time < :before AND conversation NOT IN
                 (SELECT conversation FROM request WHERE time >= :before AND conversation != '')"""
 _HOLDINGS = f"""holding WHERE {_CHOSEN} AND time < :before AND (project, session) NOT IN
@@ -41,11 +42,11 @@ _UNNEEDED = f"""WITH RECURSIVE needed(id) AS (
     SELECT id FROM original EXCEPT SELECT id FROM needed"""
 _FIRST_REQUESTS = """SELECT session, conversation, min(id) FROM request
     WHERE session != '' AND conversation != '' GROUP BY 1, 2 ORDER BY 3"""
-_NEVER = 1e11
+_FAR_FUTURE = 1e11  # a time that every row is before
 
 
 class Choice(NamedTuple):
-    """What to delete. The conditions add up, and with none it is everything."""
+    """What to delete: all that meets every condition given. With none, that is everything."""
 
     project: str | None = None
     session: str | None = None
@@ -56,12 +57,14 @@ class Choice(NamedTuple):
         return {
             "projects": None if self.project is None else json.dumps(projects.names_of(self.project)),
             "sessions": None if self.session is None else json.dumps([self.session, *self.continuations]),
-            "before": _NEVER if self.before is None else self.before,
+            "before": _FAR_FUTURE if self.before is None else self.before,
             "everything": self == Choice(),
         }
 
 
 class Extent(NamedTuple):
+    """What a purge would delete."""
+
     requests: int
     texts: int
     shared: int  # texts that would stay
@@ -76,6 +79,8 @@ class Erased(NamedTuple):
 
 
 class Stored(NamedTuple):
+    """What the index holds of one session."""
+
     project: str
     session: str
     time: float

@@ -34,6 +34,6 @@ def purge_sandbox(project: str, session: str | None) -> tuple[int, int]:
 
 
 def wipe_free_pages() -> bool:
-    """Free pages and the log would keep deleted text. False if a reader kept the log from being emptied."""
+    """Clears deleted text from free pages and the write-ahead log. False if a reader blocked that."""
     release_free_pages()
     return not database.execute_sql("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]

@@ -13,7 +13,7 @@ from hctx_core.index.tables import OriginalRow
 logger = logging.getLogger(__name__)
 
 PASS_EVERY = 3600  # seconds
-IN_USE_DAYS = 3  # the quota never takes what was used this lately, so a task outlasts a weekend
+IN_USE_DAYS = 3  # the size limit spares what was used within this time, so a task outlasts a weekend
 
 # Only what nothing refers to. Its children follow in a later round, unless something else still needs them.
 _UNUSED = """
@@ -28,7 +28,7 @@ LIMIT 200
 def run_if_due(config: Config) -> None:
     """At most one pass an hour, among all processes and across their restarts.
 
-    Ages are reckoned from the time of the pass before. So after a long break, or when the clock has jumped,
+    Ages are counted up to the previous pass, not to now. So after a long break, or when the clock has jumped,
     a conversation has an hour to show that it is still in use.
     """
     stamp, now = home.state_folder() / "retention", time.time()

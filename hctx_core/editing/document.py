@@ -57,7 +57,7 @@ class Document:
         return next((start for start in starts if self.get(start) in (MISSING, None)), route)
 
     def set(self, route: Route, value: Any) -> None:
-        """Makes what is missing on the way. A position just past a list's end adds to it."""
+        """Creates any missing parents. A position just past a list's end appends to it."""
         gap = self.first_gap(route)
         if gap and not isinstance(self.get(gap[:-1]), list if isinstance(gap[-1], int) else dict):
             kind = "a list" if isinstance(gap[-1], int) else "an object"
@@ -70,8 +70,10 @@ class Document:
 
     def _edit(self, route: Route, value: Any) -> None:
         wanted = tree.changed(self.tree, route, value)
-        # Clients read UTF-8, whatever the file was saved as. Escapes mean the same in both.
-        for text in self._format.edits(self.text, route, value, not self._encoding.startswith("utf")):
+        # Clients read UTF-8 even if the file was saved as GBK. Only ASCII means the same in both.
+        ascii_only = not self._encoding.startswith("utf")
+        # A format may offer several ways to make the edit. The first that reads back right is taken.
+        for text in self._format.edits(self.text, route, value, ascii_only):
             with suppress(ValueError):
                 if tree.same(found := self._format.read(text), wanted):
                     self.text, self._read = text, (text, found)

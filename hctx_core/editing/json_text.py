@@ -63,7 +63,7 @@ def edits(text: str, route: Route, value: Any, ascii_only: bool) -> Iterator[str
 
 
 def _with_last(text: str, members: list[_Member], closing: int, indent: str | None, added: str) -> str:
-    """`indent` is None where the members share one line."""
+    """The text with a new last member. `indent` is None where the members share one line."""
     if indent is None:
         return f"{text[: members[-1].end]}, {added}{text[members[-1].end :]}"
     before = text[:closing].rstrip()  # so it goes after the comments that trail the last member
@@ -92,12 +92,13 @@ def _without(text: str, members: list[_Member], member: _Member) -> str:
 
 
 def _members(text: str, opening: int) -> tuple[list[_Member], int]:
-    """Those of the object or list that opens there, and where it closes."""
+    """The members of the object or list whose bracket is at `opening`, and where its closing bracket is."""
     members: list[_Member] = []
     own: list[re.Match[str]] = []  # the present member's tokens, without those nested in it
     depth = 0
     for token in _tokens(text, opening + 1):
-        depth -= token[0] in "]}"
+        if token[0] in "]}":
+            depth -= 1
         if depth < 0 or (depth == 0 and token[0] == ","):
             if own:
                 name, first = (_name(own[0][0]), own[2]) if text[opening] == "{" else (len(members), own[0])
@@ -108,7 +109,8 @@ def _members(text: str, opening: int) -> tuple[list[_Member], int]:
             own.append(token)
         if depth < 0:
             break
-        depth += token[0] in "[{"
+        if token[0] in "[{":
+            depth += 1
     return members, token.start()
 
 

@@ -23,13 +23,13 @@ def read(text: str) -> Any:
 
 
 def edits(text: str, route: Route, value: Any, ascii_only: bool) -> Iterator[str]:
-    import tomlkit  # a launch only reads
+    import tomlkit  # slow to import, and a launch only reads
 
     if value is MISSING:
         yield from _without_table(text, tuple(part for part in route if isinstance(part, str)))
     elif isinstance(value, dict | list):
-        gap = "" if not text else "\n" if text.endswith("\n") else "\n\n"
-        yield text + gap + tomlkit.dumps(wrapped(route, value))
+        gap = "\n" if text.endswith("\n") else "\n\n"
+        yield (text + gap if text else "") + tomlkit.dumps(wrapped(route, value))
     document = tomlkit.parse(text)
     parent: Any = document
     for part in route[:-1]:
@@ -44,7 +44,7 @@ def edits(text: str, route: Route, value: Any, ascii_only: bool) -> Iterator[str
 
 
 def _without_table(text: str, name: Route) -> Iterator[str]:
-    """Without all its sections; then, for an array of tables, without each entry in turn."""
+    """Candidates: the text without any section of that table, then without each entry of a `[[table]]`."""
     sections = _SECTION_START.split(text)
     inside = {at: found for at, found in enumerate(map(_name, sections)) if found[: len(name)] == name}
     yield _cut(sections, set(inside))
@@ -54,6 +54,7 @@ def _without_table(text: str, name: Route) -> Iterator[str]:
 
 
 def _name(section: str) -> Route:
+    """The route in its header. tomllib reads it, since the parts may be quoted."""
     header = section.partition("\n")[0].strip().replace("[[", "[").replace("]]", "]")
     with suppress(ValueError):
         if header.startswith("["):
@@ -62,6 +63,7 @@ def _name(section: str) -> Route:
 
 
 def _cut(sections: list[str], unwanted: set[int]) -> str:
+    """The comments at the end of an unwanted section stay: they belong to the next table."""
     text = ""
     for at, section in enumerate(sections):
         if at in unwanted:

@@ -40,6 +40,7 @@ def leaves(tree: Any, route: Route = ()) -> list[tuple[Route, Any]]:
 
 
 def wrapped(route: Route, value: Any) -> Any:
+    """The value inside new parents: `("a", 0)` and 1 give `{"a": [1]}`."""
     for part in reversed(route):
         value = [value] if isinstance(part, int) else {part: value}
     return value

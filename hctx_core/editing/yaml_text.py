@@ -70,14 +70,14 @@ def edits(text: str, route: Route, value: Any, ascii_only: bool) -> Iterator[str
 
 
 def _entries(node: Any) -> dict[str | int, tuple[Any, Any]]:
-    """Each with the node that it starts with, and its value."""
+    """By key or position: the node with which the entry starts, and the node of its value."""
     if node.id == "mapping":
         return {key.value: (key, value) for key, value in node.value}
     return {position: (item, item) for position, item in enumerate(node.value)}
 
 
 def _end_of_entry(text: str, start: int, column: int, in_list: bool) -> int:
-    # The list under a key need not be indented.
+    # An entry goes on while lines are indented further. A list under a key may start in the key's column.
     own_line = rf" {{{column}}}(?: |{'(?!)' if in_list else '-(?!--)'}) *\S.*"
     entry = re.compile(rf".*(?:(?:\n[ \t]*(?:#.*)?)*?\n{own_line})*").match(text, start)
     assert entry

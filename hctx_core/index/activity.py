@@ -55,7 +55,7 @@ class Outcome(NamedTuple):
     totals: Totals
     answered: bool
     folded: bool
-    reason: str  # why most of its tokens were not folded
+    reason: str  # why requests were not folded: the reason that covers the most tokens
     outgrew_window: bool  # unfolded, it no longer fits
 
 
@@ -87,7 +87,7 @@ def conversations(since: float = 0, project: str | None = None, *, named: str = 
 
 
 def one_conversation(named: str) -> Conversation:
-    """Of a session's conversations, the longest: the others are its sub-agents' and side requests."""
+    """By the start of its id or its session's. A session means its longest; the others are sub-agents'."""
     found = conversations(named=named) if named else []
     if not found:
         raise HctxError(f"no conversation or session has an id that starts with {named!r}")
@@ -98,7 +98,7 @@ def one_conversation(named: str) -> Conversation:
 
 
 def totals_by_model(since: float, project: str | None) -> dict[str, Totals]:
-    """The dearest first."""
+    """The most expensive first."""
     query = Request.select(Request.model, *_TOTALS).where(*within(since, project)).group_by(Request.model)
     rows = database.execute(query.order_by(fn.SUM(Request.direct_cost).desc()))
     return {model: Totals(*totals) for model, *totals in rows}
@@ -118,7 +118,7 @@ def timeline(conversation: str) -> list[Point]:
 
 
 def version() -> str:
-    """Changes with each request, and with a purge of any."""
+    """A stamp that changes with each new or purged request. The dashboard polls it."""
     open_index()
     query = "SELECT (SELECT max(time) FROM request), total(requests) FROM tally WHERE span = 86400"
     return "{}-{}".format(*database.execute_sql(query).fetchone())
@@ -136,7 +136,7 @@ def outcome(sessions: Collection[str], since: float) -> Outcome:
         Totals(*sums),
         answered=turns.where(_ANSWERED).exists(),
         folded=turns.where(Request.fold.is_null(False)).exists(),
-        reason=usual or (largest.reason if largest else ""),  # a refusal comes only once it is long
+        reason=usual or (largest.reason if largest else ""),  # a provider refuses only long requests
         outgrew_window=bool(largest and largest.unfolded > largest.window > 0),
     )
 

@@ -16,7 +16,8 @@ _EARLIER_SESSIONS = """SELECT session FROM context WHERE conversation = :convers
                        UNION SELECT session FROM request WHERE conversation = :conversation"""
 _TAKEN_OVER_AT = """SELECT coalesce(min(time), :time) FROM request
                     WHERE conversation = :conversation AND session = :session"""
-# A reference that a search showed is in the history too, but does not make its text this session's own.
+# Copies holdings from the conversation's earlier sessions. A text that this session only saw in a search hit
+# is referred to by its history too, but is not its own, and `disclosed` keeps that out.
 _ADOPT = f"""INSERT OR IGNORE INTO holding (original_id, project, session, label, source, time)
     SELECT original_id, :project, :session, label, source, holding.time
     FROM original JOIN holding ON original_id = original.id
@@ -31,7 +32,7 @@ class Context(NamedTuple):
     project: str
     client: str
     fold: str | None
-    began: float
+    began: float  # of its first request after a pause of IDLE_SECONDS
     time: float  # of its latest request
 
 
@@ -41,7 +42,7 @@ def save(context: Context) -> None:
 
 
 def adopt(context: Context, refs_in_history: Collection[str]) -> None:
-    """A session that continues another's history holds all that it refers to, as the other did."""
+    """A session that continues another's history becomes a holder of all that the history refers to."""
     if context.session:
         refs = originals.refs_under([*refs_in_history, *filter(None, [context.fold])])
         database.execute_sql(_ADOPT, context._asdict() | {"refs": json.dumps(refs)})
@@ -55,7 +56,7 @@ def since(time: float) -> list[Context]:
 
 
 def latest_fold(projects: Collection[str] | None) -> list[str]:
-    """Of the latest conversation that has one, in these projects or in any. Empty if there is none."""
+    """The fold of the latest folded conversation in these projects (None: in any), as a list of 0 or 1."""
     query = """SELECT fold FROM context WHERE fold IS NOT NULL
         AND (:projects = 'null' OR project IN (SELECT value FROM json_each(:projects)))
         ORDER BY time DESC LIMIT 1"""
@@ -63,7 +64,7 @@ def latest_fold(projects: Collection[str] | None) -> list[str]:
 
 
 def known(conversations: Collection[str]) -> set[tuple[str, str]]:
-    """Each of these that was not purged, as its session and itself."""
+    """The (session, conversation) pairs that are stored for these conversations. A purge removes them."""
     open_index()
     query = "SELECT session, conversation FROM context WHERE conversation IN (SELECT value FROM json_each(?))"
     return set(database.execute_sql(query, (json.dumps(list(conversations)),)))

@@ -27,7 +27,7 @@ _MOVES_OPEN_FILES = sys.platform != "win32"
 
 
 class _Index(SqliteDatabase):
-    """Once it has waited for the lock in vain, it waits only briefly until it gets the lock again."""
+    """After one timeout on the write lock, it waits only briefly, so that a stuck writer delays one turn."""
 
     _brief_until = 0.0
 
@@ -96,13 +96,13 @@ def close_index() -> None:
     # The last connection to close empties the write-ahead log, but those of worker threads never close.
     with suppress(OSError, *INDEX_ERRORS):
         if _used_by_a_worker.is_set() and _opened and _identity(Path(_opened[0])) == _opened:
-            database.pragma("busy_timeout", 0)  # if another process is at work, it is that one's to empty
+            database.pragma("busy_timeout", 0)  # if another process is using it, that one will empty it
             database.execute_sql("PRAGMA wal_checkpoint(TRUNCATE)")
     database.close()
 
 
 def release_free_pages() -> None:
-    database.connection().executescript("PRAGMA incremental_vacuum")  # only a script runs it to its end
+    database.connection().executescript("PRAGMA incremental_vacuum")  # `execute` would free only one page
 
 
 def set_aside_if_damaged(error: BaseException) -> bool:

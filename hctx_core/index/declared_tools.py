@@ -22,6 +22,8 @@ _SERVER = re.compile(rf"mcp__(.+?)(?:__|\.)|mcp_([^_]+)_|({SERVER_NAME})_")
 
 
 class Carrier(NamedTuple):
+    """Whose requests declare a tool."""
+
     project: str
     session: str
     client: str

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from hctx_core.index import originals
 from hctx_core.index.database import database
 
-# The fold stores any text that could pass for one of these under a reference of its own.
+# No stored text can forge one of these: the fold stores such a text apart, under a reference of its own.
 _HEADING = re.compile(
     rb"^(?:## step (\d+)|### (assistant|user|client|call|result)(?:: (.*)| \((.*)\))?)\n", re.M
 )
@@ -62,8 +62,9 @@ class Episodes(dict[int, list[Turn]]):
         return next((turn for turn in self[episode_id] if turn.start <= offset < turn.end), None)
 
     def turn_of(self, text_id: int, held: str = "1", values: tuple[object, ...] = ()) -> Turn | None:
-        """The latest turn that this text was, in the episodes with a holding that meets the condition."""
-        # A client's wrapping has the place in the episode, and the bare output follows it under one title.
+        """The latest turn that holds this text. `held` is an SQL condition on the episode's holding."""
+        # An output may be stored twice under one title: in the client's wrapping, then bare. Only the first
+        # link has a place in the episode, so the second (whose `end` is 0) takes that of the link before it.
         query = f"""SELECT link.parent_id, place.start FROM link
             JOIN link AS place ON place.parent_id = link.parent_id
                 AND place.position = link.position - (link."end" = 0) AND place."end" > 0

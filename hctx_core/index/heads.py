@@ -12,8 +12,8 @@ from hctx_core.index.tables import Table
 
 
 class HeadRow(Table):
-    exact = BlobField(primary_key=True)
-    outline = BlobField()
+    exact = BlobField(primary_key=True)  # the hash of the history
+    outline = BlobField()  # a hash without the tools' results and the opening, which clients may rewrite
     fold = TextField(null=True)
     state = TextField()  # JSON that only the proxy reads
     last_used = FloatField()

@@ -15,6 +15,7 @@ from hctx_core.index.tables import Table
 
 _ASKING_WITHIN = 300  # seconds between a request and a tool call that its reply made
 _OBSERVED_FOR = 7 * 86_400  # seconds for which a cache's behaviour counts as known
+_SHORTEST_LIFETIME = 240  # seconds; a miss after a shorter pause has another cause than expiry
 HOOK = "hook:"  # starts the name under which a hook records its bytes in `tool_use`
 
 _KEPT_OUT = """SELECT coalesce(sum(calls), 0), coalesce(sum(taken), 0), coalesce(sum(returned), 0)
@@ -23,7 +24,7 @@ _KEPT_OUT = """SELECT coalesce(sum(calls), 0), coalesce(sum(taken), 0), coalesce
 _QUARTER_HOUR, _DAY = 900, 86_400  # the spans of the tallies
 _COLUMNS = """time, project, session, client, reason,
               new_fold, recalls, input, cache_read, output, direct_input, cost, direct_cost"""
-# Tallies from the first that lies wholly in the period, and single requests before that.
+# The rows of a period: the tallies that lie wholly inside it, and the single requests before the first tally.
 _COUNTED = f"""(
     SELECT {_COLUMNS}, nullif(price, -1) AS dollars, requests FROM tally
     WHERE span = :span AND time >= :first_tally
@@ -65,7 +66,7 @@ class Request(Table):
     unfolded = IntegerField(default=0)  # tokens in the request as the client sent it
     direct_input = IntegerField(default=0)
     direct_cost = FloatField(default=0)
-    # For a million plain input tokens; null where unknown, or on a subscription.
+    # The price of a million plain input tokens. Null where it is unknown, or on a subscription.
     dollars = FloatField(null=True)
 
 
@@ -146,7 +147,7 @@ def totals(since: float = 0, project: str | None = None, session: str | None = N
 def totals_by(
     grouping: Literal["day", "project", "client"], since: float = 0, project: str | None = None
 ) -> dict[str, Totals]:
-    """Days are local and in order. The others come dearest first."""
+    """Days are local and in order. The others come most expensive first."""
     key, order, span = str(grouping), "sum(direct_cost) DESC", _DAY
     if grouping == "day":
         key, order, span = "date(time, 'unixepoch', 'localtime')", "1", _QUARTER_HOUR
@@ -182,27 +183,33 @@ def kept_out(since: float = 0, project: str | None = None, *, by_hooks: bool) ->
 
 def latest_context(project: str, session: str) -> tuple[int, int]:
     """The tokens and window of the asker's last request; zeros if we cannot tell which conversation asks."""
-    for wanted in ((0, None, session), (time.time() - _ASKING_WITHIN, project, None)):
-        query = Request.select().where(*within(*wanted), Request.input > 0, Request.conversation != "")
-        rows = list(query.order_by(Request.id.desc()).limit(20))
-        if rows and (wanted[2] or len({row.conversation for row in rows}) == 1):
-            return rows[0].input, rows[0].window
+
+    def latest(*conditions: Any) -> list[Request]:
+        query = Request.select().where(*conditions, Request.input > 0, Request.conversation != "")
+        return list(query.order_by(Request.id.desc()).limit(20))
+
+    if session and (rows := latest(*within(0, session=session))):
+        return rows[0].input, rows[0].window
+    # The proxy may know the session by another id. Then it is the project's only active conversation.
+    rows = latest(*within(time.time() - _ASKING_WITHIN, project))
+    if len({row.conversation for row in rows}) == 1:
+        return rows[0].input, rows[0].window
     return 0, 0
 
 
 def direct_input_of(near: float, tokens: int) -> int | None:
-    """Of a request that had so many tokens at about that time, if it went through the proxy."""
+    """For a request of this size at about this time: its estimated tokens without us, if we saw it."""
     same = (*within(near - _ASKING_WITHIN), Request.time <= near + _ASKING_WITHIN, Request.input == tokens)
     direct: int | None = Request.select(Request.direct_input).where(*same, Request.direct_input > 0).scalar()
     return direct
 
 
 def observed_lifetime(host: str, model: str) -> float | None:
-    """The shortest pause that this model's cache was never seen to outlast."""
+    """The shortest pause after which this model's cache was lost, among those longer than any it survived."""
     recent = (*within(time.time() - _OBSERVED_FOR), Request.host == host, Request.model == model)
     longest_held = (
         Request.select(fn.MAX(Case(Request.cache_held, [(1, Request.pause)], 0))).where(*recent).scalar()
     )
     lost = Request.select(fn.MIN(Request.pause)).where(*recent, Request.cache_held == 0)
-    shortest: float | None = lost.where(Request.pause > max(longest_held or 0, 240)).scalar()
+    shortest: float | None = lost.where(Request.pause > max(longest_held or 0, _SHORTEST_LIFETIME)).scalar()
     return shortest

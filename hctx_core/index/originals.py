@@ -28,7 +28,7 @@ type Label = Literal[
 UNLISTED: Label = "sandbox/unlisted"
 UNFOLDED: Label = "compression/unfolded-step"
 
-# SQLite does not notice a flipped bit in a value.
+# SQLite does not notice a flipped bit in a value, so zstd checks each block.
 _WITH_CHECKSUM: dict[int, int] = {zstd.CompressionParameter.checksum_flag: 1}
 
 # Plain SQL where a fold runs it once for each original: building a query costs more than running it.
@@ -115,15 +115,17 @@ def blocks(original_id: int, first: int = 0, last: int = sys.maxsize) -> Iterato
 def near_line(original_id: int, line: int) -> tuple[int, Iterator[bytes]]:
     """The content from the start of a line at or shortly before this one, and that line's number from 1."""
     query = "SELECT number, newlines FROM block WHERE original_id = ? AND newlines > 0 ORDER BY number"
-    ended, start = 0, None
+    lines_before, first_block, first_line = 0, None, 1
     for number, newlines in database.execute_sql(query, (original_id,)).fetchall():
-        if ended + 1 >= line:
+        # A block may start in the middle of a line, so reading starts after its first line break.
+        if lines_before + 2 > line:
             break
-        start, ended = (number, ended + 2), ended + newlines
-    if not start:
+        first_block, first_line = number, lines_before + 2
+        lines_before += newlines
+    if first_block is None:
         return 1, blocks(original_id)
-    rest = blocks(original_id, start[0])
-    return start[1], chain([next(rest).partition(b"\n")[2]], rest)
+    rest = blocks(original_id, first_block)
+    return first_line, chain([next(rest).partition(b"\n")[2]], rest)
 
 
 def line_count(row: OriginalRow) -> int:

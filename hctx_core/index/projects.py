@@ -14,7 +14,7 @@ OTHER_ACCOUNT = "(another account)"
 
 _LOOK_EVERY = 600  # seconds
 _NOTE = "INSERT OR IGNORE INTO folder VALUES (?, ?)"
-# From each name to the next, rather than through every holding.
+# Every project name. It skips along the index from each name to the next; DISTINCT would read every holding.
 _STORED = """WITH RECURSIVE stored(name) AS (
         SELECT '' UNION SELECT (SELECT min(project) FROM holding WHERE project > name) FROM stored)
     SELECT name FROM stored WHERE name != '' UNION SELECT project FROM folder"""
@@ -29,18 +29,18 @@ def named(folder: str) -> str:
 
 
 def names_of(project: str) -> tuple[str, ...]:
-    """Its present name first."""
+    """Its present name, then its names before a move, and those of its worktrees."""
     if not Path(project).is_absolute():
         return (project,)
     open_index()
     alike = database.execute_sql("SELECT project FROM folder WHERE fingerprint = ?", (_fingerprint(project),))
-    moved = [name for (name,) in alike.fetchall() if not _is_there(name)]  # or else it is a copy
+    moved = [name for (name,) in alike.fetchall() if not _is_there(name)]  # one that still exists is a copy
     worktrees = [name for name in _stored_folders() if _is_worktree_of(name, project)]
     return tuple(dict.fromkeys([project, *moved, *worktrees]))
 
 
 def note(project: str) -> None:
-    """Remember what its folder looks like, so as to know it again elsewhere."""
+    """Stores its folder's fingerprint, so that the project is recognised after a move."""
     if fingerprint := _recent_fingerprint(project, int(time.time() // _LOOK_EVERY)):
         database.execute_sql(_NOTE, (project, fingerprint))
 
@@ -58,7 +58,7 @@ def vanished() -> list[str]:
 
 
 def unknown() -> list[str]:
-    """The names that tell no project: none, or a folder never seen here, such as a container's."""
+    """Names of no project here: the empty one, and folders we never saw, such as a container's."""
     open_index()
     seen = {name for (name,) in database.execute_sql("SELECT project FROM folder")}
     return ["", *(name for name in vanished() if name not in seen)]
@@ -73,7 +73,7 @@ def _stored_folders() -> list[str]:
 
 
 def _is_worktree_of(name: str, project: str) -> bool:
-    """Version 0.2.0 kept each worktree apart. One that was removed is known by where clients put theirs."""
+    """0.2.0 stored each worktree as a project. A removed one is recognised by "worktree" in its path."""
     with suppress(OSError, ValueError):
         was_one = "worktree" in name.removeprefix(project) and not _is_there(name)
         return (was_one or Path(name, ".git").is_file()) and home.project_of(name) == project
@@ -86,9 +86,10 @@ def _recent_fingerprint(project: str, _period: int) -> str:
 
 
 def _fingerprint(project: str) -> str:
-    """The name and time of the oldest entry, which moving keeps. An inode alone is soon given to another.
+    """What a move leaves unchanged: the name and time of the folder's oldest entry, and the folder's inode.
 
-    A repository is known by its `.git`, where some files never change, and so also on another disk.
+    The inode alone would not do, since it is soon reused. A repository needs none: the oldest file in its
+    `.git` never changes, so it is recognised on another disk too.
     """
     folder = home.folder_of(project)
     git = folder / ".git"

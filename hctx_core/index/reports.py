@@ -1,4 +1,4 @@
-"""The figures behind `hctx status` and a launch's last words, as JSON that the proxy can hand over."""
+"""The figures behind `hctx status` and a launch's closing summary, as JSON that the proxy can serve."""
 
 import time
 from collections.abc import Callable

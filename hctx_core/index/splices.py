@@ -9,14 +9,14 @@ from hctx_core.original import Original
 
 
 class Place(NamedTuple):
-    exact: bytes  # two hashes of the history before the reply
+    exact: bytes  # two hashes of the history before the reply, as for a head
     outline: bytes
-    seen: bytes  # and one of the reply as the client saw it
+    seen: bytes  # the hash of the reply as the client saw it
     ref: str
 
 
 def save(place: Place, original: Original, holder: Holder) -> None:
-    """The place goes when its original does."""
+    """The row is deleted together with its original."""
     open_index()
     with database.atomic("IMMEDIATE"):
         originals.store([original], holder)

@@ -34,18 +34,6 @@ class OriginalRow(Table):
         table_name = "original"
 
 
-class Block(Table):
-    """A compressed piece of an original's content."""
-
-    original_id = IntegerField()
-    number = IntegerField()
-    newlines = IntegerField()
-    data = BlobField()
-
-    class Meta:
-        primary_key = CompositeKey("original_id", "number")
-
-
 class Link(Table):
     """A parent keeps its children from being removed."""
 

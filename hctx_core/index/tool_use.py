@@ -1,4 +1,4 @@
-"""The sandbox's side of the accounts: bytes of output taken in, and bytes put into the context."""
+"""For each tool and hook, by day: the bytes of output that it took in, and those it put into the context."""
 
 from datetime import date
 from typing import NamedTuple

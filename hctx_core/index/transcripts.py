@@ -26,6 +26,8 @@ _DROP_PAGES = f"""DELETE FROM unfolded_step
     WHERE transcript_id = {_ID} AND number IN (SELECT value FROM json_each(:numbers)) RETURNING page_id"""
 _ADD_PAGE = f"""INSERT INTO unfolded_step
                 SELECT {_ID}, :number, :mark, id FROM original WHERE ref = :ref"""
+# Takes dropped pages and their texts out of search, unless another page of the session still has them.
+# The plus keeps SQLite from using the index on `session`, which is the slower one here.
 _RELEASE = f"""DELETE FROM holding WHERE +session = :session AND label = '{UNFOLDED}'
     AND original_id IN (SELECT value FROM json_each(:pages)
         UNION SELECT child_id FROM link WHERE parent_id IN (SELECT value FROM json_each(:pages)))
@@ -66,7 +68,7 @@ class Page(NamedTuple):
 
 
 def save(transcript: Transcript, pages: Collection[Page], new: Iterable[Original]) -> None:
-    """These become all its pages. `new` is what the pages that it did not have yet consist of."""
+    """`pages` replace those that it had. `new` are the originals of the pages that it did not have yet."""
     open_index()
     values = transcript._asdict()
     with database.atomic("IMMEDIATE"):
@@ -93,7 +95,7 @@ def find(session: str, conversation: str) -> Transcript | None:
 
 
 def main_one(project: str, session: str) -> Transcript | None:
-    """Of a session's conversations, the longest: the others are its sub-agents'."""
+    """The session's longest conversation. The others are its sub-agents'."""
     open_index()
     query = f"SELECT {_COLUMNS} FROM transcript WHERE project = ? AND session = ? ORDER BY steps DESC LIMIT 1"
     row = database.execute_sql(query, (project, session)).fetchone()

@@ -17,10 +17,10 @@ _GIT_CHANGES = {
     *("commit", "push", "pull", "merge", "rebase", "checkout", "switch", "reset", "revert", "cherry-pick"),
     *("stash", "tag", "restore", "clone", "worktree", "am", "mv", "rm"),
 }
-# For these, an exit code of 1 is an answer.
+# For these, an exit code of 1 means "no", and is not a failure.
 _QUESTIONS = {"grep", "rg", "test", "diff", "cmp", "which", "command", "ls", "cat", "find", "pgrep", "where"}
 _ASIDES = {"cd", "echo", "source", ".", "pushd", "sleep", "true"}
-_ONLY_LOUDNESS = re.compile(r"-[qvxs]+|--(?:quiet|verbose|no-header|tb=\w+|color\S*)")
+_VERBOSITY_FLAG = re.compile(r"-[qvxs]+|--(?:quiet|verbose|no-header|tb=\w+|color\S*)")
 _TEST_FAILED = re.compile(
     r"(?m)\b[1-9]\d* (?:tests? )?(?:failed|failing|errors? in)\b"
     r"|^(?:FAILED|FAIL|--- FAIL|not ok)\b|[1-9]\d* ?个?失败"
@@ -57,13 +57,14 @@ def note_command(call: Call, journal: Journal) -> None:
 
 
 def _spelling(command: Command) -> str:
-    words = [command.program, *(word for word in command.arguments if not _ONLY_LOUDNESS.fullmatch(word))]
+    """The same for two runs of a command that differ only in how much they print."""
+    words = [command.program, *(word for word in command.arguments if not _VERBOSITY_FLAG.fullmatch(word))]
     return " ".join(words).replace(COMPUTED, "$")
 
 
 def _note_fixes(subject: str, shown: str, journal: Journal) -> None:
     for failed in journal.subjects("error"):
-        # A run of all the tests speaks for a run of some.
+        # If `pytest` passes, an earlier failure of `pytest tests/a.py` is fixed too.
         is_wider = subject.startswith(TEST) and re.fullmatch(rf"{re.escape(subject)}[ /:][^;]*", failed)
         if (failed == subject or is_wider) and (error := journal.find("error", failed)):
             changed = (

@@ -1,6 +1,6 @@
 """The sentences of a prompt that tell the agent how to work from now on.
 
-A rule that is missed can still be searched for. One that is made up misleads, so in doubt a sentence is out.
+A rule that we miss can still be searched for, but a false one misleads. So a doubtful sentence is left out.
 """
 
 import re
@@ -15,7 +15,7 @@ _QUOTED = re.compile(
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])|\n")
 _LIST_MARK = re.compile(r"^\s*(?:[-*•]|\d+[.)、])\s*")
-_COMMANDS = re.compile(
+_SOUNDS_LIKE_A_RULE = re.compile(
     r"(?i)(?:^|^(?:important|note|rule|also|and|but|ok|oh)\W+|[,;] (?:and|but) )(?:please,? )?"
     r"(?:(?:you|we) (?:must|should) (?:always|never|not)|(?:always|never) (?!\w+(?:[^s]s|[^e]ed)\b)\w"
     r"|(?:do not|don['’]t) (?!know|think|see|understand|worry|care|remember|have|like|get|want|need|mind)\w"
@@ -25,7 +25,7 @@ _COMMANDS = re.compile(
     r"(?:以后|今后|从现在[起开]|始终|永远[不别]|务必|禁止|严禁|记住|千万[不别]|绝对不[要能]|不要(?![紧了脸])|别再|不准|不许"
     r"|每次.{0,20}都[要得必])|一律"
 )
-_PASSING = re.compile(
+_ONLY_FOR_NOW = re.compile(
     r"(?i)[?？吗呢]\W*$|never ?mind|never (?:seen|been|heard|thought|knew|got|had|saw)\b"
     r"|\b(?:for now|this time|right now|yet|today|just once|maybe|perhaps)\b"
     r"|暂时|这次|本次|先不|先别|今天|再说|再看|再考虑|可能|也许|或许|有空|始终(?:没|无法|不能|报|是|失败)|永远不会|担心|着急"
@@ -43,5 +43,9 @@ def standing_instructions(prompt: str) -> Iterator[str]:
         )
     for piece in _SENTENCE_END.split(own):
         sentence = _LIST_MARK.sub("", piece).strip()
-        if len(sentence) <= _LONGEST and _COMMANDS.search(sentence) and not _PASSING.search(sentence):
+        if (
+            len(sentence) <= _LONGEST
+            and _SOUNDS_LIKE_A_RULE.search(sentence)
+            and not _ONLY_FOR_NOW.search(sentence)
+        ):
             yield sentence

@@ -33,7 +33,7 @@ class Entry(NamedTuple):
     subject: str
     line: str  # what a snapshot shows of it
     time: float
-    ref: str  # all of it
+    ref: str  # of its whole text
 
 
 def newest(session: str, kind: Kind, after: float = 0) -> list[Entry]:
@@ -44,7 +44,7 @@ def newest(session: str, kind: Kind, after: float = 0) -> list[Entry]:
 
 @dataclass(frozen=True)
 class Journal:
-    """Writes what one record says."""
+    """Writes the events of one hook record, which share its session and time."""
 
     holder: Holder
     time: float

@@ -23,7 +23,7 @@ class Section(NamedTuple):
     items: list[str]  # the most important first
     share: int  # bytes that it may take before the sections after it have had theirs
     cuttable: bool = False  # its first item may be shown in part
-    reversed: bool = False
+    reversed: bool = False  # its items are shown in the opposite order, so that the latest comes last
 
 
 class Snapshot(NamedTuple):
@@ -80,13 +80,12 @@ def _sections(session: str) -> list[Section]:
 
 
 def _fitted(sections: list[Section], room: int) -> list[str]:
-    """Each section gets its share, in order. Then what is left goes round again."""
+    """First each section gets up to its share. In a second pass, each in turn may use the room left."""
     texts = [""] * len(sections)
     for generous in (False, True):
         for position, section in enumerate(sections):
-            free = (
-                room - sum(len(text.encode()) + 1 for text in texts if text) + len(texts[position].encode())
-            )
+            used = sum(len(text.encode()) + 1 for text in texts if text)
+            free = room - used + len(texts[position].encode())
             texts[position] = _shown(section, free - 1 if generous else min(free - 1, section.share))
     return list(filter(None, texts))
 
@@ -113,11 +112,9 @@ def _shown(section: Section, room: int) -> str:
 
 def _cut(text: str, size: int) -> str:
     content = text.encode()
-    return (
-        text
-        if len(content) <= size
-        else content[: size - len(" […]".encode())].decode(errors="ignore") + " […]"
-    )
+    if len(content) <= size:
+        return text
+    return content[: size - len(" […]".encode())].decode(errors="ignore") + " […]"
 
 
 def _everything(session: str, sections: list[Section]) -> Original:

@@ -1,7 +1,7 @@
-"""How a handoff reaches the next client: its first prompt names the briefing, and the proxy puts that there.
+"""How a handoff reaches the next client: its first prompt names the briefing, and the proxy inserts it.
 
-So no client needs a way of its own, no command line holds the conversation, and a resumed session has it
-too. Where the proxy cannot rewrite the request, the model reads the mark and opens the briefing itself.
+This works the same for every client, keeps the conversation off the command line, and lasts through a resume.
+Where the proxy cannot rewrite the request, the model reads the mark and opens the briefing itself.
 """
 
 import re

@@ -20,8 +20,8 @@ class Launch:
     project: str
     hosts: tuple[str, ...]  # to decrypt
     upstream: Upstream
-    parent: str = ""  # the launch whose agent started this one, and whose proxy its shell hides
-    pid: int = 0  # given where we serve the agent our tools, so that its own programs get none
+    parent: str = ""  # the launch whose agent started this one; only that knows the user's own upstream proxy
+    pid: int = 0  # the agent's, if the proxy serves it our tools: programs that it runs must not get them
     other_projects: tuple[str, ...] = ()  # that its arguments name, as in `-C ../shop`
 
     @property

@@ -1,4 +1,4 @@
-"""The note that a running proxy leaves, by which the user's processes find it and prove who they are."""
+"""`proxy.json`: it tells the user's other processes where the proxy runs, and the token that it asks for."""
 
 import json
 import os

@@ -47,8 +47,8 @@ class Stored:
         return " ".join(sentences)
 
 
-def anything(_: Path) -> None:
-    """The permission of a user at the command line."""
+def permit_all(_: Path) -> None:
+    """Allows every file. No client's rules apply to a user at the command line."""
 
 
 def read_as_utf_8(path: Path, largest: int = LARGEST_FILE) -> bytes:
@@ -102,7 +102,7 @@ def store_path(
     return stored
 
 
-def refresh(project: str, permit: Permission = anything) -> None:
+def refresh(project: str, permit: Permission = permit_all) -> None:
     """Store again the indexed files that have changed, and take those that are gone out of search."""
     for name in projects.names_of(project):
         _refresh_under(name, permit)

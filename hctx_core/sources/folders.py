@@ -15,7 +15,7 @@ from hctx_core.text import decode_foreign
 
 DEFAULT_DEPTH, DEFAULT_FILES = 20, 2000
 
-_NEVER = {".git", ".hg", ".svn", "node_modules", "__pycache__", ".venv", ".hypercontext"}
+_SKIPPED_NAMES = {".git", ".hg", ".svn", "node_modules", "__pycache__", ".venv", ".hypercontext"}
 # Where programs keep credentials. Such a file is not taken from a folder unless `include` names it.
 _SECRET_NAMES = GitIgnoreSpec.from_lines(
     """.env* *.env *.env.* .dev.vars !*.env.d.ts *.tfvars *.tfvars.json *.tfstate *.tfstate.*
@@ -81,7 +81,7 @@ class Walk:
         ignores = ignores + self._ignores_of(folder)
         for entry in entries:
             is_link = entry.is_symlink() or entry.is_junction()
-            if entry.name in _NEVER or (is_link and not self._selection.follow_symlinks):
+            if entry.name in _SKIPPED_NAMES or (is_link and not self._selection.follow_symlinks):
                 continue
             path = Path(entry.path)
             slash = "/" if os.path.isdir(path) else ""  # noqa: PTH112 (never raises)
@@ -141,7 +141,7 @@ def _holds_credentials(root: Path, name: str) -> bool:
 
 
 def _ignored(path: Path, slash: str, ignores: _Ignores) -> bool:
-    """The nearest .gitignore that has a say decides."""
+    """The nearest .gitignore with a matching pattern decides."""
     for folder, patterns in reversed(ignores):
         verdict = patterns.check_file(path.relative_to(folder).as_posix() + slash).include
         if verdict is not None:

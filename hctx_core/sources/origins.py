@@ -1,4 +1,4 @@
-"""Which stored text stands for a file or page at present."""
+"""For each indexed file or page, which stored text is its current version."""
 
 import os
 from typing import NamedTuple

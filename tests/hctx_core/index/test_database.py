@@ -13,7 +13,7 @@ from hctx_core.index.database import INDEX_ERRORS, database, open_index, set_asi
 from hctx_core.index.heads import HeadRow
 from hctx_core.index.ledger import Request
 from hctx_core.index.originals import Holder
-from hctx_core.index.tables import Block, Holding, Link, OriginalRow
+from hctx_core.index.tables import Holding, Link, OriginalRow
 from hctx_core.original import Child, Original
 
 WRITER = """
@@ -44,7 +44,7 @@ def test_eight_processes_create_and_fill_one_index_at_once():
     assert (database.pragma("journal_mode"), database.pragma("integrity_check")) == ("wal", "ok")
 
 
-@pytest.mark.parametrize("model", [OriginalRow, Block, Link, Holding, HeadRow, Request])
+@pytest.mark.parametrize("model", [OriginalRow, Link, Holding, HeadRow, Request])
 def test_the_migrations_make_the_tables_that_the_models_describe(model):
     open_index()
     assert {column.name for column in database.get_columns(model._meta.table_name)} == set(
