@@ -30,7 +30,7 @@ class Commands(click.Group):
                 # Agents and scripts read a pipe as UTF-8. A terminal may lack a character.
                 stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
         # On Windows, click expands `*`, `~` and `%NAME%`. A prompt or a pattern must stay as typed.
-        takes_text = bool({"launch", "search", "decompress", "config"} & set(sys.argv[1:2]))
+        takes_text = bool({"launch", "search", "handoff", "decompress", "config"} & set(sys.argv[1:2]))
         return super().main(*arguments, windows_expand_args=not takes_text, **options)
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -1,7 +1,10 @@
 import os
+import sys
 
+import click
 import pytest
 
+from hctx_cli.main import main
 from hctx_core import home
 from hctx_core.index.database import database, open_index
 
@@ -29,6 +32,15 @@ def test_a_file_that_cannot_be_written_is_one_line(hctx):
     (line,) = hctx("config", "set", "profile", "careful").stderr.splitlines()
     assert line.startswith("Error: ")
     assert "config.json" in line
+
+
+@pytest.mark.parametrize(
+    ("command", "is_expanded"), [("launch", False), ("handoff", False), ("replay", True)]
+)
+def test_on_windows_only_file_names_are_expanded_and_never_a_prompt(monkeypatch, command, is_expanded):
+    monkeypatch.setattr(sys, "argv", ["hctx", command])
+    monkeypatch.setattr(click.Group, "main", lambda self, **options: options["windows_expand_args"])
+    assert main.main() is is_expanded
 
 
 def test_a_pipe_gets_utf_8_whatever_the_code_page(hctx, tmp_path):
