@@ -21,8 +21,8 @@ def command(since: float | None, project: str | None, as_json: bool) -> None:
     """
     from hctx_cli.saved_index import save_pending
     from hctx_cli.stats_report import describe, gather
-    from hctx_core import home
+    from hctx_core.index import projects
 
     save_pending()
-    stats = gather(since or 0, home.project_of(project) if project else None, with_days=as_json)
+    stats = gather(since or 0, projects.named(project) if project else None, with_days=as_json)
     click.echo(json.dumps(stats) if as_json else "\n".join(describe(stats)))

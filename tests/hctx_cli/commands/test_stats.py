@@ -42,6 +42,14 @@ def test_a_loss_is_shown_as_a_loss(hctx):
     ]
 
 
+def test_a_folder_that_is_gone_is_not_taken_for_the_repository_around_it(hctx, tmp_path):
+    (tmp_path / ".git").mkdir()
+    gone = home.stored_name(tmp_path.resolve() / "old")
+    ledger.record(project=gone)
+    stats = json.loads(hctx("stats", "--json", "--project", gone).stdout)
+    assert (stats["project"], stats["totals"]["requests"]) == (gone, 1)
+
+
 def test_it_names_the_tools_and_servers_that_are_carried_and_never_called(hctx):
     idle = ["mcp__tracker__open", "mcp__tracker__close", "mcp__cloud__logs"]
     bench = Bench(tools=[*TOOLS, *map(tool, idle)])
