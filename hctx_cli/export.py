@@ -18,9 +18,7 @@ _NO_SYSTEM_PROMPT = "The client's system prompt is not included."
 
 def gather(conversation: Conversation) -> dict[str, Any]:
     stored = kept(conversation)
-    held = {page.number for page in (*stored.opening, *stored.newest)}
-    if stored.fold:
-        held.update(range(stored.fold.first + 1, stored.fold.cut + 1))
+    held = stored.step_numbers()
     missing = [] if 0 in held else ["the opening"]
     for is_held, run in groupby(range(1, stored.steps + 1), held.__contains__):
         if not is_held:

@@ -14,7 +14,10 @@ from hctx_core.text import from_bytes
 
 
 def latest_here() -> Conversation:
-    """A request that failed counts too: that is how a quota ends, perhaps while a sub-agent was at work."""
+    """This project's latest conversation.
+
+    Failed requests count too. When a quota runs out, the last answered request may be a sub-agent's.
+    """
 
     def last_heard(conversation: Conversation) -> float:
         transcript = transcripts.find(conversation.session, conversation.id)
@@ -34,7 +37,7 @@ def client_name(conversation: Conversation) -> str:
 
 
 def briefing_for(client_id: str, conversation: Conversation) -> list[Original]:
-    """Under that client's rules against reading."""
+    """Leaves out the calls that name a file which that client's rules forbid it to read."""
     stored, root = kept(conversation), home.project_root(".")
     if not (stored.opening or stored.fold or stored.newest):
         raise HctxError(
@@ -49,7 +52,7 @@ def text_of(pieces: list[Original]) -> str:
 
 
 def store(pieces: list[Original], conversation: Conversation) -> str:
-    """Returns its reference. It is purged with the conversation, and is never the next one's own."""
+    """Returns its reference. It is purged with the old conversation, and keys stay masked for the new one."""
     originals.store(pieces, originals.Holder(conversation.project, conversation.session, originals.UNLISTED))
     note_disclosed(" ".join([text_of(pieces), *(piece.ref for piece in pieces)]))
     return pieces[-1].ref

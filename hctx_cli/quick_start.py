@@ -1,4 +1,4 @@
-"""Imports make many objects that live for good. Looking for garbage among them only costs time."""
+"""Saving the garbage collector's time. Imports make many objects, and none of them becomes garbage."""
 
 import atexit
 import gc
@@ -18,5 +18,5 @@ def uncollected() -> Iterator[None]:
 
 
 def skip_last_collection() -> None:
-    """The one that Python makes as it exits. Whatever is open must be closed by its owner."""
+    """Skips the collection at Python's exit. Nothing may then rely on it to close a file."""
     atexit.register(gc.freeze)

@@ -9,7 +9,7 @@ from hctx_core import HctxError
 def check_replaceable(path: Path, opening: bytes) -> None:
     """Raises unless the file is new, empty, or an earlier result, known by the pattern of its `opening`.
 
-    Comparing it with the inputs would not do: `--html dir/*.jsonl` takes the first transcript out of them.
+    Comparing it with the inputs is not enough: in `--html dir/*.jsonl`, the first transcript is the output.
     """
     if not path.is_file():
         return

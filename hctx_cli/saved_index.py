@@ -1,4 +1,4 @@
-"""The proxy writes its ledger a moment after each request. A command first asks for the rest."""
+"""The proxy writes to the index a moment after each request. A command has it write that before reading."""
 
 from launchers import daemon
 

@@ -72,7 +72,7 @@ def _describe_definitions(client: str, carried: dict[str, Any]) -> Iterator[str]
 
 
 def _printable(name: str) -> str:
-    """An MCP server chooses its tools' names."""
+    """An MCP server chooses its tools' names, so they may hold a terminal's control characters."""
     return name if name.isprintable() else ascii(name)
 
 

@@ -1,8 +1,10 @@
+"""Stopping the proxy, for `hctx stop`, `start --restart` and `uninstall`."""
+
 import click
 
 
 def stop_proxy() -> bool:
-    """Returns whether there was one."""
+    """Returns whether a proxy was running."""
     from launchers import daemon
 
     if proxy := daemon.find_proxy():

@@ -1,10 +1,10 @@
 """Who may see the dashboard.
 
-The proxy's token, which only this user can read, buys a link that works once. It leaves a cookie that is
-valid under a random path only, since a browser would also send a cookie to every other port of this host.
+`hctx dashboard` shows the proxy's token, which only this user can read, and gets a link that works once. The
+link sets a cookie for a random path only, since a browser sends a host's cookies to all of its ports.
 
 While the proxy is down, another account could take its port and collect that cookie from an open tab. So a
-cookie outlasts the proxy only if a browser of this account got it, and then it admits only this account.
+cookie is saved across restarts only if this account's browser got it, and then works only for this account.
 """
 
 import hashlib
@@ -63,7 +63,8 @@ class Access:
             if not link or folder != _folder(saved) or link.used_by in map(_hash, cookies):
                 return None
             if link.used_by:
-                # Two browsers with one ticket: either may have read it from the other's command line.
+                # A second browser has this ticket. One of the two may have read it from the other's command
+                # line, and we cannot tell which, so the first is signed out too.
                 self._guests.discard(link.used_by)
                 saved.browsers.pop(link.used_by, None)
                 _save(saved)

@@ -74,7 +74,7 @@ class Dashboard:
         admitted = self._access.admits(folder, cookies, is_own)
         if ticket and admitted:
             return _redirect(folder)
-        # To a browser, a page on another port is the same site, and gets the cookie sent along.
+        # SameSite does not stop a page on another port of this host from posting with our cookie.
         if request.method != "GET" and request.headers.get("origin") != f"http://{request.host_header}":
             admitted = False
         return self._page(request, name, admitted)

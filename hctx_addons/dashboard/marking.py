@@ -14,7 +14,7 @@ _MOST_WORDS = 20
 
 
 def words_of(query: str) -> re.Pattern[str] | None:
-    """Short English words would be marked all over. Chinese has no spaces, so it goes by pairs."""
+    """A pattern for the words to mark. Short ones count only alone; Chinese goes by pairs of characters."""
     words = re.findall(r"[a-zA-Z0-9_]{3,}", query) or re.findall(r"[a-zA-Z0-9_]+", query)
     for run in re.findall(r"[^\Wa-zA-Z0-9_]+", query):
         words += [run, *(run[at : at + 2] for at in range(len(run) - 1) if run[at] >= "\u2e80")]
@@ -31,7 +31,7 @@ def linked(text: str, query: str = "") -> Markup:
 
 
 def with_match(text: str, first_line: int, match: int, query: str) -> Markup:
-    """Without the blank lines around it. If it has the line numbered `match`, that stands out."""
+    """The text without blank lines around it. The line numbered `match` is highlighted, if it is in there."""
     first_line += len(text) - len(text.lstrip("\n"))
     lines, at = text.strip("\n").split("\n"), match - first_line
     if not 0 <= at < len(lines):

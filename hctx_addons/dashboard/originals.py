@@ -1,4 +1,4 @@
-"""One layer under a reference, cut to a size that a browser shows at once."""
+"""What a reference opens to, cut to a size that a browser shows quickly."""
 
 import base64
 from typing import Any

@@ -45,7 +45,7 @@ class Asked(NamedTuple):
         return int(text) if text.isdecimal() and len(text) < 12 else default
 
     def period(self) -> tuple[int | str, float]:
-        """The choice, and when it began: as for `hctx stats --since 7d`. 0 days is all time."""
+        """The chosen number of days (0: all time) or "today", and the time at which that period starts."""
         if self.query.get("days") == "today":
             return "today", _midnight()
         days = min(self.number("days", 30), 3650)

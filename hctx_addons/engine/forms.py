@@ -8,7 +8,7 @@ from hctx_core.pricing import models
 
 _STEPS_AFTER_REFUSAL = 30  # before we try rewriting again
 _INVALID = (400, 422)
-# These say "not you" or "not now". Another form would only add to the load.
+# These are about the account or the load. Sending another form would not help.
 _NEVER_ABOUT_FORM = (401, 402, 407, 408, 429, 503, 504, 529)
 
 
@@ -18,7 +18,10 @@ def outline(form: Form, model: str) -> str:
 
 
 def may_be_refusal(status: int, form: Form, reading: Reading) -> bool:
-    """Until a form has been accepted once, any error may mean it: a chat template refuses with 500."""
+    """Whether the status may be a refusal of this form.
+
+    Until a form has been accepted once, almost any error may be one: a chat template refuses with 500.
+    """
     if status in _INVALID:
         return True
     is_untried = outline(form, reading.request.model) != reading.before.accepted_form
@@ -26,7 +29,11 @@ def may_be_refusal(status: int, form: Form, reading: Reading) -> bool:
 
 
 def plainer_than(form: Form, reading: Reading) -> list[Form]:
-    """Without our cache marks, without old thinking, with alternating roles or whole tools, as it came."""
+    """The forms to try next, in order.
+
+    First without our cache marks. Then also without old thinking, with alternating roles, or with whole tool
+    definitions. Last, the request as it came.
+    """
     request, history = reading.request, reading.history
     thinking_from = form.thinking_from
     if any(entry.thinking_size for entry in history.entries):
@@ -42,7 +49,8 @@ def plainer_than(form: Form, reading: Reading) -> list[Form]:
         Form(),
     ]
     if models.binds_thinking(request.answering_model) or form.thinking_from:
-        forms.append(Form(thinking_from=thinking_from))  # the original's may be bound to a view of ours
+        # Thinking that was signed over a folded history is not valid in the original one.
+        forms.append(Form(thinking_from=thinking_from))
     return forms
 
 
@@ -51,7 +59,7 @@ def gave_up_rewriting(refused: Form, taken: Form) -> bool:
 
 
 def keeping_to(taken: Form, refused: Form, state: State) -> State:
-    """The provider took one form after refusing another, so the conversation goes on in that one."""
+    """The provider took one form after refusing another, so the conversation keeps the one it took."""
     if gave_up_rewriting(refused, taken):
         state = replace(state, shrunk=(), fold_ref=None, unfolded_until=state.length + _STEPS_AFTER_REFUSAL)
     elif taken.thinking_from == refused.thinking_from:

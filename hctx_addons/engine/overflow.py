@@ -34,9 +34,9 @@ _TOO_LONG = re.compile(
     r"|(?:prompt|input) is too long",
     re.IGNORECASE,
 )
-# Some count the longest reply that the client allows against the window.
+# Some providers count the longest reply that the client allows against the window.
 _KEPT_FOR_REPLY = re.compile(rf"{_NUMBER} (?:output tokens|(?:tokens )?(?:in|for) the (?:completion|output))")
-_MARGIN = 1.1  # a refused request was longer than the window, by how much we cannot always tell
+_MARGIN = 1.1  # we take a refused request to have been at least this many times the window
 
 
 def after_refusal(reading: Reading, refusal: str, sent_size: int) -> Reading | None:

@@ -16,7 +16,7 @@ from hctx_core.index.originals import Holder
 from hctx_core.original import Child, Original
 from hctx_core.text import to_bytes
 
-_SHORT_PREVIEW = 5000  # characters; so little of a cut output may stand beside its digest
+_SHORT_PREVIEW = 5000  # characters; a shorter result always stays, even beside a hook's digest of it
 _SEE_THE_DIGEST = "[HyperContext kept the cut output out of the context. A digest of all of it follows.]"
 
 _stored_text = lru_cache(maxsize=256)(text_at)
@@ -25,7 +25,7 @@ type _Replacement = tuple[str, list[Original]]  # the text, and what it stands f
 
 
 def with_newest(reading: Reading, shrunk: tuple[Shrunk, ...], never: NeverFold) -> tuple[Shrunk, ...]:
-    """Adds those results of the newest step that are replaced from now on."""
+    """`shrunk`, with those results of the newest step that a digest replaces from now on."""
     request, history = reading.request, reading.history
     step = history.step(history.length - 1)
     for exchange in step.exchanges:
@@ -64,7 +64,7 @@ def replacements(reading: Reading, shrunk: tuple[Shrunk, ...], cut: int) -> tupl
 
 
 def _repeats(exchange: Exchange, before: Step) -> bool:
-    """Whether the step before made this call and no other, and got as big an answer."""
+    """Whether the model asks again for what it just got as a digest. That answer must come whole."""
     if any(each.title != exchange.title for each in before.exchanges):
         return False
     return any(_replacement(each, before) for each in before.exchanges)
@@ -99,7 +99,7 @@ def _of_one_call(exchange: Exchange, step: Step) -> _Replacement | None:
 
 
 def _of_a_script(exchange: Exchange) -> _Replacement | None:
-    """Codex runs commands inside a script. One that does more than that may print anything."""
+    """Codex runs commands inside a script. Each command's output gets a digest of its own."""
     tool, arguments = exchange.inner[0], {"command": exchange.command}
     if not exchange.commands or exchange.still_running or exchange.unwrapped.script != "completed":
         return None

@@ -48,5 +48,5 @@ def set_(key: str, value: str) -> None:
 
     click.echo(f"{key} = {json.dumps(set_key(key, value), ensure_ascii=False)}")
     if key in ("compression.host", "compression.port"):
-        click.echo("A running proxy moves there on: hctx start --restart")
+        click.echo("To move a running proxy there: hctx start --restart")
         click.echo("`hctx doctor` names the clients whose base URLs must follow.")

@@ -30,4 +30,4 @@ def command(refs: tuple[str, ...], full: bool, lines: str | None, grep: str | No
         except HctxError as error:
             click.echo(f"Error: {error}", err=True)
             failed = True
-    sys.exit(int(failed))
+    sys.exit(1 if failed else 0)

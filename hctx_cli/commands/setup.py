@@ -48,7 +48,8 @@ def command(
     features = [feature for option, each in by_option.items() if asked[option] for feature in each]
     if undo and features:
         raise click.UsageError("--undo takes out everything, so it goes with no option that adds something")
-    if bool(names) == everyone and (everyone or undo or features):
+    names_nobody = not (names or everyone)
+    if (names and everyone) or (names_nobody and (undo or features)):
         raise click.UsageError("name a client, or give --all; `hctx clients` lists them")
     if undo:
         flows.undo_clients(names, dry_run, yes)

@@ -95,12 +95,13 @@ def _missing_programs(change: Change) -> list[str]:
 
 
 def _in_the_way(client: Client, path: Path, has_plugin: bool) -> Iterator[Finding]:
+    """Hooks of ours that are installed twice, and other tools that do the same job."""
     settings = opened(path).tree
     if not isinstance(settings, dict):
         return
     ours = filter(is_our_command, commands_in(settings).values())
     runs = Counter(event for owner, event in map(client_and_event_of, ours) if owner == client.id)
-    if twice := [event for event, count in runs.items() if count + has_plugin > 1]:
+    if twice := [event for event, count in runs.items() if count > 1 or has_plugin]:
         fix = f"hctx setup {client.id} --undo, delete what is left of ours in that file, and set it up again"
         yield warning(f"our hooks run twice ({', '.join(twice)}): {path}", fix)
     extensions = {name: value for name, value in settings.items() if _EXTENSION_SECTIONS.search(str(name))}

@@ -50,7 +50,7 @@ def port(config: Config) -> Iterator[Finding]:
 
 
 def request(_: Config) -> Iterator[Finding]:
-    """A token count, since that takes the way of any request and is not entered in the ledger."""
+    """Sends a token count through the proxy: it is relayed like any request, but gets no ledger row."""
     running, provider = daemon.find_proxy(), Provider()
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     try:

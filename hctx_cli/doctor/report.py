@@ -31,12 +31,12 @@ def write_report(file: Path, findings: list[Finding]) -> None:
     }
     with suppress(HctxError):
         report["config"] = load_config().as_json()
-    save(file, json.dumps(_discreet(report), indent=2, ensure_ascii=False).encode(errors="replace"))
+    save(file, json.dumps(_redacted(report), indent=2, ensure_ascii=False).encode(errors="replace"))
 
 
-def _discreet(value: Any) -> Any:
+def _redacted(value: Any) -> Any:
     if isinstance(value, dict):
-        return {name: _discreet(inner) for name, inner in value.items()}
+        return {name: _redacted(inner) for name, inner in value.items()}
     if isinstance(value, list):
-        return list(map(_discreet, value))
+        return list(map(_redacted, value))
     return masked(value).replace(str(Path.home()), "~") if isinstance(value, str) else value

@@ -10,7 +10,7 @@ from hctx_core.pricing.usage import Prices, Usage
 
 
 class Layer(NamedTuple):
-    """A stretch of a prompt. While its key stays the same, it only grows or is cut short."""
+    """A stretch of a prompt. While its key stays the same, only its end changes, so the rest is cached."""
 
     key: Hashable
     tokens: int
@@ -55,7 +55,7 @@ class Bill:
             self.unpriced += cost
 
     def share_of(self, other: "Bill") -> float:
-        """By money, so that a dear model counts for more; by tokens if no price is known."""
+        """By money, so that an expensive model counts for more; by tokens if no price is known."""
         if other.dollars:
             return self.dollars / other.dollars
         return self.cost / other.cost if other.cost else 1

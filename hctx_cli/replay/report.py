@@ -76,7 +76,8 @@ def _add(
         return
     direct, folded = replay.direct(), {name: replay.folded(name, progress) for name in RECALL_RATES}
     outcome.requests += sum(replay.billed)
-    outcome.already_folded += replay.was_folded
+    if replay.was_folded:
+        outcome.already_folded += 1
     outcome.direct.add(direct)
     for profile, bill in folded.items():
         outcome.folded[profile].add(bill)
@@ -85,7 +86,7 @@ def _add(
 
 
 def verdict(outcome: Outcome) -> Iterator[tuple[str, dict[str, str]]]:
-    """Sentences, each with what goes into its blanks."""
+    """The opening sentences, each with the values for its blanks, so that the page can translate them."""
     direct, folded = outcome.direct, outcome.folded[outcome.profile]
     saving = 1 - folded.share_of(direct)
     amount = f" ({money(abs(direct.dollars - folded.dollars))})" if direct.dollars else ""
@@ -100,10 +101,8 @@ def describe(outcome: Outcome) -> Iterator[str]:
     yield from (sentence.format(**blanks) for sentence, blanks in verdict(outcome))
     yield f"Conversations: {len(outcome.conversations):,}; requests: {outcome.requests:,}\n"
     yield f"{'':<13}{'Bill':>6}{'Money':>12}{'Peak context':>15}{'Compactions':>13}"
-    for name, bill in {
-        "going direct" if outcome.already_folded else "as recorded": direct,
-        **outcome.folded,
-    }.items():
+    baseline = "going direct" if outcome.already_folded else "as recorded"
+    for name, bill in {baseline: direct, **outcome.folded}.items():
         share, dollars = bill.share_of(direct), money(bill.dollars) if direct.dollars else "-"
         avoided = direct.compactions - bill.compactions
         remarks = [f"{avoided} avoided"] if avoided > 0 else []
@@ -120,9 +119,9 @@ def describe(outcome: Outcome) -> Iterator[str]:
 
 
 def as_html(outcome: Outcome) -> str:
-    """One file that needs no other. It holds figures, and no text of any conversation."""
+    """A self-contained page. It holds figures, and no text of any conversation."""
     wished = (locale.getlocale()[0] or "").lower().replace("chinese", "zh")  # Windows spells it out
-    dearest = sorted(outcome.conversations, key=lambda each: -each.direct.cost)[:_CHARTS]
-    values = {"outcome": outcome, "dearest": dearest, "caveat": CAVEAT, "rates": _RATES}
+    costliest = sorted(outcome.conversations, key=lambda each: -each.direct.cost)[:_CHARTS]
+    values = {"outcome": outcome, "costliest": costliest, "caveat": CAVEAT, "rates": _RATES}
     values["verdict"] = list(verdict(outcome))
     return rendering.render("replay", rendering.language_for(wished), **values)

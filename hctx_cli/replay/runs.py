@@ -3,10 +3,7 @@
 Both are billed by the same cache and the same count of tokens, which is fitted to the recorded usage.
 """
 
-import os
-import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
 from hctx_addons.engine import FIVE_MINUTES, HOUR, Attempt, Caller, Engine, HistoryReader, ModelRequest
 from hctx_addons.engine.wire import WIRES, view
@@ -14,10 +11,10 @@ from hctx_addons.engine.wire.body import dump, join_elements, join_members
 from hctx_cli.replay import sizes, tools
 from hctx_cli.replay.bill import Bill, Cache, Layer
 from hctx_cli.replay.transcripts.recording import Compaction, Recording, Turn
+from hctx_cli.scratch_home import scratch_home
 from hctx_core import HctxError
 from hctx_core.config import Config
 from hctx_core.index.activity import Point
-from hctx_core.index.database import close_index
 from hctx_core.pricing.models import CLIENT_SUMMARY, compacts_at, is_claude
 from hctx_core.pricing.prices import Tariff, tariff_of
 from hctx_core.pricing.usage import Prices, Usage
@@ -27,18 +24,20 @@ from hctx_core.text import to_bytes
 RECALL_RATES = {"aggressive": 0.08, "balanced": 0.05, "careful": 0.02}
 _RECALLED_TOKENS, _RECALL_OUTPUT = 1500, 100
 _CACHE_SECONDS = 600  # where a transcript does not tell
+# A replay follows the user's settings, but for those that turn folding off.
+_ALWAYS_FOLDING = {"compression.enabled": True, "compression.paused": False, "compression.pausedProjects": []}
 
 
 class Replay:
     def __init__(self, recording: Recording, config: Config, counted: set[str]) -> None:
-        """`counted` are the turns that an earlier file held too. They are run, and not billed again."""
+        """`counted` are turns already billed: a resumed session's file repeats them. They run for free."""
         self.recording, self._config, self._wire = recording, config, WIRES[recording.wire]
         self._items, self._reader = list(map(dump, recording.messages)), HistoryReader()
         self.billed = [not turn.key or turn.key not in counted for turn in recording.turns]
         counted.update(turn.key for turn in recording.turns)
-        self._marked = recording.wire == "anthropic" and is_claude(recording.turns[0].model)
+        self._has_cache_marks = recording.wire == "anthropic" and is_claude(recording.turns[0].model)
         marked_lifetime = HOUR if recording.caches_for_an_hour else FIVE_MINUTES
-        self._lifetime = marked_lifetime if self._marked else _CACHE_SECONDS
+        self._lifetime = marked_lifetime if self._has_cache_marks else _CACHE_SECONDS
         self._sizes = [self._size(self._as_recorded(turn)) for turn in recording.turns]
         self._per_byte, self._fixed, self.was_folded = sizes.fit(recording.turns, self._sizes)
         self._tariffs = {turn.model: tariff_of(turn.model, "", config) for turn in recording.turns}
@@ -49,7 +48,10 @@ class Replay:
         self._prompt = dump(" " * (prompt_size - len(dump(theirs))))
 
     def _going_direct(self) -> tuple[list[int], set[int]]:
-        """Each request's tokens, and the requests before which the proxy spared the client a compaction."""
+        """Each request's tokens without us, and the requests before which the client would have compacted.
+
+        There are such requests only in a session that was recorded behind the proxy.
+        """
         turns, tokens, spared, dropped = self.recording.turns, list[int](), set(), 0
         for at, size in enumerate(self._sizes):
             if at and (turns[at].compaction is not turns[at - 1].compaction or size < self._sizes[at - 1]):
@@ -63,7 +65,7 @@ class Replay:
         return tokens, spared
 
     def direct(self) -> Bill:
-        bill, cache, compaction, spared_at = Bill(), Cache(self._marked), None, 0
+        bill, cache, compaction, spared_at = Bill(), Cache(self._has_cache_marks), None, 0
         for at, turn in enumerate(self.recording.turns):
             if turn.compaction and turn.compaction is not compaction and at:
                 self._charge_compaction(bill, at, turn.compaction, self._direct[at - 1])
@@ -78,38 +80,37 @@ class Replay:
         return bill
 
     def folded(self, profile: str, progress: Callable[[], None]) -> Bill:
-        compression = {"foldDefinitions": self._config["compression.foldDefinitions"]}
-        config = Config(
-            {"profile": profile, "models": self._config.named("models"), "compression": compression}
-        )
-        bill, cache, engine, opened = Bill(), Cache(self._marked), Engine(), tools.Opened()
-        seen = applied = None
-        before: list[int] = []  # the messages that stand before the recording's own chain
+        config = self._config.with_values({"profile": profile, **_ALWAYS_FOLDING})
+        bill, cache, engine, opened = Bill(), Cache(self._has_cache_marks), Engine(), tools.Opened()
+        latest = in_effect = None  # the client's compactions: the last recorded, and the last that we kept
+        before: list[int] = []  # that one's summary, and the history that the skipped ones replaced
         tokens = 0
-        with _scratch_home():
+        with scratch_home():
             for at, turn in enumerate(self.recording.turns):
-                if turn.compaction is not seen:
-                    seen = turn.compaction
-                    # With the context well below the size that set it off, it would not have happened.
-                    if seen and at and self._automatic(at, seen) and tokens < self._direct[at - 1] * 0.9:
-                        before += self.recording.chain(seen.replaced)
+                if turn.compaction is not latest:
+                    latest = turn.compaction
+                    # An automatic compaction is skipped if folding kept the context well below its trigger.
+                    if latest and at and self._automatic(at, latest) and tokens < self._direct[at - 1] * 0.9:
+                        before += self.recording.chain(latest.replaced)
                     else:
-                        applied, before = seen, [*seen.summary] if seen else []
-                        if seen and at:
-                            self._charge_compaction(bill, at, seen, tokens)
+                        in_effect, before = latest, [*latest.summary] if latest else []
+                        if latest and at:
+                            self._charge_compaction(bill, at, latest, tokens)
                 attempt = engine.begin(self._request(turn, before), config)
                 if attempt.reason:
                     raise HctxError(f"request {at + 1} could not be folded: {attempt.reason}")
                 if opened.takes_a_round(attempt) and at and self.billed[at]:
-                    # The context is read once more, and the calls are written twice.
+                    # The model had to be shown a definition first: one more read, and the calls twice.
                     again = Usage(tokens, tokens, output=self.recording.turns[at - 1].output_tokens)
                     bill.charge(again, self._prices(at, tokens))
-                layers = self._layers(attempt, applied, opened.size)
+                layers = self._layers(attempt, in_effect, opened.size)
                 usage = self._charge(bill, at, cache, layers, attempt.new_fold)
                 tokens = usage.input
                 if attempt.fold and self.billed[at]:
                     new = _RECALLED_TOKENS
-                    recall = Usage(tokens + new, tokens, new if self._marked else 0, output=_RECALL_OUTPUT)
+                    recall = Usage(
+                        tokens + new, tokens, new if self._has_cache_marks else 0, output=_RECALL_OUTPUT
+                    )
                     bill.charge(recall, self._prices(at, tokens), RECALL_RATES[profile])
                 attempt.accepted()
                 attempt.finished(usage)
@@ -123,7 +124,9 @@ class Replay:
         usage = cache.usage(layers, turn.time, turn.output_tokens)
         if self.billed[at]:
             bill.charge(usage, self._prices(at, usage.input))
-            bill.peak, bill.folds = max(bill.peak, usage.input), bill.folds + folded
+            bill.peak = max(bill.peak, usage.input)
+            if folded:
+                bill.folds += 1
         missed = bool(at) and not folded and usage.cache_read < bill.points[-1].tokens / 2
         bill.points.append(Point(turn.time, usage.input, self._direct[at], folded, cache_missed=missed))
         return usage
@@ -132,11 +135,13 @@ class Replay:
         if self.billed[at]:
             summary = min(CLIENT_SUMMARY, self._tokens(self._size(compaction.summary)))
             bill.charge(Usage(tokens, tokens, output=summary), self._prices(at, tokens))
-            bill.compactions += self._automatic(at, compaction)
+            if self._automatic(at, compaction):
+                bill.compactions += 1
 
     def _automatic(self, at: int, compaction: Compaction) -> bool:
         if compaction.automatic is not None:
             return compaction.automatic
+        # Codex does not say. It was automatic if the window was nearly full.
         last = self.recording.turns[at - 1]
         return (last.input_tokens or self._direct[at - 1]) > self._window(at) * 0.7
 
@@ -167,7 +172,7 @@ class Replay:
             "store": b"false",
             self._wire.history_key: join_elements(items),
         }
-        if self._marked:
+        if self._has_cache_marks:
             fields["cache_control"] = dump({"ttl": "1h" if self._lifetime == HOUR else "5m"})
         # A conversation that grew past the window that we know of had a wider one.
         caller = Caller(project="replay", window=max(self._direct))
@@ -189,16 +194,3 @@ class Replay:
 
     def _prices(self, at: int, tokens: int) -> Prices:
         return self._tariff(at).prices_at(tokens)
-
-
-@contextmanager
-def _scratch_home() -> Iterator[None]:
-    """The fold stores what it takes out of view. Here that goes into an index that is thrown away."""
-    real = os.environ.get("HYPERCONTEXT_HOME", "")
-    with tempfile.TemporaryDirectory(prefix="hctx-replay-") as scratch:
-        os.environ["HYPERCONTEXT_HOME"] = scratch
-        try:
-            yield
-        finally:
-            os.environ["HYPERCONTEXT_HOME"] = real
-            close_index()

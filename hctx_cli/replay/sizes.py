@@ -7,15 +7,15 @@ from hctx_cli.replay.transcripts.recording import Turn
 from hctx_core import home
 from hctx_core.index import ledger
 
-# Where a transcript does not tell.
+# For a transcript that records no usage.
 TOKENS_PER_BYTE, _FIXED_TOKENS = 1 / 3, 15_000
 _SMALLEST_FOLD = 2000  # tokens
 
 
 class Fit(NamedTuple):
     per_byte: float  # tokens for each byte of history
-    fixed: int  # tokens of what a transcript leaves out
-    was_folded: bool = False  # so that its recorded usage is not the bill without us
+    fixed: int  # tokens of what a transcript leaves out: the system prompt and the tools
+    was_folded: bool = False  # it was recorded behind the proxy, so its usage is not the bill without us
 
 
 def fit(turns: list[Turn], sizes: list[int]) -> Fit:
@@ -35,7 +35,7 @@ def fit(turns: list[Turn], sizes: list[int]) -> Fit:
 
 
 def _first_fold(reported: list[tuple[Turn, int]]) -> int:
-    """Where the history grew and the request shrank. A client's own clearing of old results looks alike."""
+    """The first turn whose history grew while its tokens fell. A client that clears results looks alike."""
     for at, ((earlier, earlier_size), (later, later_size)) in enumerate(pairwise(reported), 1):
         is_comparable = (later.compaction, later.model) == (earlier.compaction, earlier.model)
         drop = earlier.input_tokens - later.input_tokens

@@ -12,7 +12,7 @@ from hctx_core.config import Config
 
 class Usual(NamedTuple):
     foldable: int  # bytes that folding takes out of its first request, with no MCP server of the user's
-    defers_ours: bool  # all but those that find and open references
+    defers_ours: bool  # it declares only our tools in _ALWAYS_LOADED, and loads the others on demand
 
 
 # Measured on the versions in tests/clients. Qoder's transcripts are read as Claude Code's.
@@ -53,7 +53,7 @@ class Opened:
         return len(self._steps) * DEFINITION_SIZE
 
     def takes_a_round(self, attempt: Attempt) -> bool:
-        """Whether this request's newest step was held first."""
+        """Whether the newest step calls a folded tool whose definition the model must be shown first."""
         assert attempt.reading
         history, folded = attempt.reading.history, attempt.form.definitions
         in_view = range(attempt.fold.cut if attempt.fold else 0, history.length)

@@ -21,11 +21,13 @@ type Job = tuple[Client, Callable[[], None]]
 def set_up_clients(
     names: Sequence[str], features: list[Feature], config: Config, dry_run: bool, yes: bool
 ) -> None:
-    """With no names, all."""
+    """With no names, it sets up every client."""
     clients = [client for name in names for client in _edition(name)]
     for client in clients:
         steps.check_offered(client, features)
-    if not (clients := clients or [client for client in CLIENTS if not features or is_installed(client)]):
+    if not names:  # without features, setup only writes samples, which a client need not be installed for
+        clients = [client for client in CLIENTS if not features or is_installed(client)]
+    if not clients:
         click.echo("No client was found. `hctx clients` lists those that we know.")
     choices = [
         (client, features if names else steps.outside_projects(client, features)) for client in clients

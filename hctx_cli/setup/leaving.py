@@ -29,7 +29,7 @@ def undo(installer: Installer, client: Client) -> None:
 
 
 def warn_of_long_conversations(launched_too: bool) -> bool:
-    """Returns whether there are any. Launched clients keep the proxy unless everything goes."""
+    """Returns whether there are any. A launched client loses the proxy only when hctx is uninstalled."""
     try:
         found = _too_long([] if launched_too else [each.id for each in CLIENTS if not each.setup.base_urls])
     except (HctxError, *INDEX_ERRORS) as error:

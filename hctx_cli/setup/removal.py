@@ -16,7 +16,7 @@ from launchers.running import refuse_while_clients_run
 from launchers.setup.installer import Installer
 from launchers.setup.journal import locked_journal
 
-_LITTER = (".DS_Store", "desktop.ini")
+_SYSTEM_FILES = (".DS_Store", "desktop.ini")
 
 
 def uninstall(purge: bool, dry_run: bool, yes: bool) -> None:
@@ -71,7 +71,9 @@ def _check_home_is_only_ours() -> None:
         home.bin_folder(),
         authority.folder(),
     }
-    others = [path.name for path in home.home().glob("*") if path not in ours and path.name not in _LITTER]
+    others = [
+        path.name for path in home.home().glob("*") if path not in ours and path.name not in _SYSTEM_FILES
+    ]
     if others or home.home().is_symlink():
         cause = f"also holds {', '.join(sorted(others)[:3])}" if others else "is a link"
         raise HctxError(f"{home.home()} {cause}. Run this without --purge, then delete what you do not need.")

@@ -45,13 +45,13 @@ def set_up(
 
 
 def outside_projects(client: Client, features: list[Feature]) -> list[Feature]:
-    """For a client that the user did not name: the working directory may be any folder."""
+    """Leaves out hooks that go into the working directory, which may be any folder if no client was named."""
     in_project = client.id in DIALECTS and not DIALECTS[client.id].files[0].startswith("~")
     return [feature for feature in features if not (feature == "hooks" and in_project)]
 
 
 def check_offered(client: Client, features: Collection[Feature]) -> None:
-    """For a client that the user named. With --all, each gets what it has."""
+    """Refuses a feature that a named client cannot have. With --all, such a feature is skipped instead."""
     if "hooks" in features and client.id not in DIALECTS:
         raise HctxError(f"We have no hooks for {client.name}. --apply gives it our tools.")
     if "plugin" in features and not client.setup.plugin:

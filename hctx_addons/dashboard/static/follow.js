@@ -1,7 +1,7 @@
-// Keeps the page up to date, changing only what differs. A part with a data-key is the same part as long as
-// its key is, so what the user has opened stays open, and goes on showing what its label says.
+// Keeps the page up to date, changing only what differs. Parts are matched by their data-key, so one that the
+// user has opened stays open and keeps its content.
 const ASK_EVERY_MS = 2000;
-const REST_PER_WORK = 4; // a page of a large ledger takes long, and must not keep the proxy busy
+const REST_PER_WORK = 4; // wait this many times as long as a refresh took, so as not to keep the proxy busy
 const touched = new WeakSet();
 
 document.addEventListener("click", (event) => event.composedPath().forEach((each) => touched.add(each)));
@@ -45,6 +45,7 @@ function updateChildren(shown, fresh) {
   left.forEach(retire);
 }
 
+// Removes a part that the fresh page lacks. One that is being read stays, with a note.
 function retire(part) {
   const note = part.parentElement.closest("[data-past]")?.dataset.past;
   if (note && isBeingRead(part)) part.dataset.note = note;

@@ -23,7 +23,7 @@ from hctx_core.text import well_formed
 
 _ROOM = 160_000  # the summaries are written as for a window of this many bytes
 _MOST_LAST_STEPS, _LAST_STEPS_SIZE = 10, 16_000
-_WHOLE, _DIGEST = 4000, 1500  # characters: a longer text of the last steps is cut to the second
+_WHOLE, _DIGEST = 4000, 1500  # characters; in the last steps, a text over _WHOLE becomes a digest
 _HOW_TO_READ = (
     "HyperContext wrote this, not the user. Another agent did this work in {client}, and you take it over. "
     "The record only quotes, in the order of events. <user> holds the user's words, verbatim, and <rules> "
@@ -38,14 +38,14 @@ _INCOMPLETE = "Some of its steps were not stored, or are no longer. They are mis
 
 
 def briefing(stored: Kept, title: str, client: str, may_read: MayRead) -> list[Original]:
-    """It comes last, after all that it refers to. It is a chapter, so that it opens as one."""
+    """The originals to store. The last is the briefing itself, a chapter that `decompress` can open."""
     history, archive, page = rebuilt(stored.entries(), may_read), Archive(), Page()
 
     def write(text: str, stands_for: str | None = None) -> None:
         page.write(well_formed(text), stands_for)
 
     write(f"<subject>{one_line(title, 200)}</subject>\n{_HOW_TO_READ.format(client=client)}")
-    if _is_incomplete(stored):
+    if not stored.step_numbers().issuperset(range(stored.steps + 1)):
         write(_INCOMPLETE)
     opening = make_step(-1, history.opening())
     ref = archive.episode([opening])
@@ -62,12 +62,6 @@ def briefing(stored: Kept, title: str, client: str, may_read: MayRead) -> list[O
     for heading, text in current_plans(history.steps(0, history.length), history.length):
         write(f"That agent's {heading}:\n{fence(text, SAID)}")
     return [*archive.originals.values(), replace(page.finish("chapter", 0, history.length), title=TITLE)]
-
-
-def _is_incomplete(stored: Kept) -> bool:
-    held = {page.number for page in (*stored.opening, *stored.newest)}
-    folded = range(stored.fold.first + 1, stored.fold.cut + 1) if stored.fold else ()
-    return bool(set(range(stored.steps + 1)).difference(held, folded))
 
 
 def _last_steps(history: History, archive: Archive) -> list[str]:
@@ -106,7 +100,7 @@ def _quoted(text: str, title: str, failed: bool, archive: Archive) -> str:
 
 
 def _words_in(step: Step, archive: Archive) -> Iterator[str]:
-    """The user's and the sub-agents', and a client's own summary. The next client brings its own rules."""
+    """What the user and sub-agents said, and a client's own summary. Not rules: the next client has those."""
     for speech in speeches_in(step):
         is_summary = speech.text.lstrip().startswith(("This session is being continued", "<state_snapshot"))
         if speech.speaker in (Speaker.USER, Speaker.AGENT) or is_summary:

@@ -19,7 +19,8 @@ type MayRead = Callable[[str], bool]  # by the text of a call
 
 _LEFT_OUT = "[Left out: this call names a file that your rules forbid you to read.]"
 _ARGUMENT = re.compile(r"([A-Za-z_-][\w-]*(?:\[\d{1,4}\]|\.[\w-]+)*):(?: (.*))?")
-# A page does not mark where a value of several lines ends. Any other `name:` is taken for one of its lines.
+# Stored text does not mark where a value of several lines ends. These names end one. Any other `name:` is
+# taken for one of the value's own lines.
 _ENDS_A_TEXT = re.compile(
     r"(?i)(?:old|new)_?(?:string|str|text)|(?:plan|file)_?(?:file)?_?path|replace_?all|active_?form|\w+\[\d+\].*"
 )
@@ -35,7 +36,7 @@ def rebuilt(entries: Iterable[Utterance], may_read: MayRead) -> History:
 
 
 def _steps(entries: Iterable[Utterance]) -> Iterator[list[Entry]]:
-    """Where it began with a handoff, the steps that were handed over stand in place of their briefing."""
+    """If the conversation itself began with a handoff, the steps behind that briefing replace it."""
     for number, group in groupby(whole(entries), lambda entry: entry["step"]):
         step = list(group)
         for entry in step if number == 0 else ():
@@ -74,12 +75,19 @@ def _messages(step: list[Entry], may_read: MayRead) -> Iterator[Message]:
 
 
 def arguments_in(text: str) -> dict[str, Any]:
-    """A page has each value under its path: `todos[0].status: done`, or `content:` and its lines."""
+    """A call's arguments, read back from their stored text.
+
+    Each value stands after its path, as in `todos[0].status: done`, or on the lines below a bare `content:`.
+    """
     values: dict[str, list[str]] = {}
     name, is_long = "input", True
     for line in text.split("\n") if text else ():
         found = _ARGUMENT.fullmatch(line)
-        if found and found[1] not in values and not (values and is_long and _goes_on(name, found[1])):
+        if (
+            found
+            and found[1] not in values
+            and not (values and is_long and _is_part_of_value(name, found[1]))
+        ):
             name, is_long = found[1], found[2] is None
             values[name] = [] if is_long else [found[2]]
         else:
@@ -90,7 +98,7 @@ def arguments_in(text: str) -> dict[str, Any]:
     return {name: _with_lists(value) for name, value in arguments.items()}
 
 
-def _goes_on(name: str, next_name: str) -> bool:
+def _is_part_of_value(name: str, next_name: str) -> bool:
     return not (
         _ENDS_A_TEXT.fullmatch(next_name) or (name in ("command", "cmd") and next_name in _ENDS_A_COMMAND)
     )

@@ -18,6 +18,11 @@ class Kept(NamedTuple):
     newest: list[Page]  # the last may be the model's closing reply, numbered `steps + 1`
     fold_is_gone: bool  # it had one, which retention or a purge has removed
 
+    def step_numbers(self) -> set[int]:
+        """Those of the steps that are stored, folded or not. 0 is the opening."""
+        folded = range(self.fold.first + 1, self.fold.cut + 1) if self.fold else ()
+        return {page.number for page in (*self.opening, *self.newest)}.union(folded)
+
     def entries(self) -> Iterator[Utterance]:
         folded = [summary.ref for summary in self.fold.summaries] if self.fold else []
         for ref in (*(page.ref for page in self.opening), *folded, *(page.ref for page in self.newest)):

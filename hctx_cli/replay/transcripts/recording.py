@@ -23,7 +23,7 @@ class Compaction:
 class Turn:
     """One request."""
 
-    key: str  # names its reply, also in the copy that a resumed session makes; may be empty
+    key: str  # its reply's id, which is the same in a resumed session's copy; may be empty
     time: float
     model: str
     last: int  # the last message that it held
@@ -62,6 +62,7 @@ class Recording:
         self.compaction.summary.append(self._keep(message))
 
     def mark(self, name: str) -> None:
+        """Names the present place, for `rewind_to`."""
         self._places[name] = self.last, self.compaction
 
     def rewind_to(self, name: str) -> None:

@@ -54,7 +54,8 @@ def _earliest_searched(pieces: list[Piece], mark: int) -> int:
     positions = 1
     for length in range(mark - 1, 0, -1):
         kind = pieces[length].kind
-        positions += not (kind in ("call", "result") and pieces[length - 1].kind == kind)
+        if kind not in ("call", "result") or pieces[length - 1].kind != kind:
+            positions += 1
         if positions > LOOK_BACK:
             return length + 1
     return 1

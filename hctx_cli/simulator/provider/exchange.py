@@ -1,4 +1,4 @@
-"""A request and its reply, in a shape that no wire format owns."""
+"""A request and its reply, in one shape for all wire formats."""
 
 import hashlib
 import json

@@ -63,6 +63,17 @@ def bill_of(received):
     return sum(exchange.usage.input_cost() + 5 * exchange.usage.output for exchange in received[:-1])
 
 
+def test_it_follows_the_users_never_fold_but_not_their_pause(tmp_path):
+    files = [write_transcript(tmp_path / "a.jsonl", run_agent(60))]
+
+    def folded(**settings):
+        return replay_files(files, Config({"compression": settings}), lambda size: None).folded["balanced"]
+
+    paused, kept_whole = folded(paused=True), folded(neverFold={"tools": ["*"]})
+    assert paused.folds > 0
+    assert kept_whole.peak > paused.peak * 1.2
+
+
 def test_it_foretells_what_the_real_proxy_is_billed(proxy, tmp_path, monkeypatch):
     direct, folded = run_agent(100), run_agent(100, f"{proxy}/bili/", our_tools(Config())[:2])
     monkeypatch.setitem(runs.RECALL_RATES, "balanced", 0)  # this agent makes none
