@@ -10,7 +10,9 @@ from hctx_cli.options import dry_run_option, yes_option
 @dry_run_option
 @yes_option
 def command(purge: bool, dry_run: bool, yes: bool) -> None:
-    """Undo the setup of every client, untrust the CA, remove the service and stop the proxy.
+    """Take HyperContext out of every client, and stop the proxy.
+
+    It undoes all that `hctx setup` did, removes the login service and untrusts the CA. Your data stays.
 
     \b
     Example: hctx uninstall --dry-run
