@@ -3,11 +3,17 @@
 import os
 import re
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 
 def home() -> Path:
-    return Path(os.environ.get("HYPERCONTEXT_HOME") or "~/.hypercontext").expanduser().absolute()
+    return _joined(os.path.expanduser(os.environ.get("HYPERCONTEXT_HOME") or "~/.hypercontext")).absolute()  # noqa: PTH111
+
+
+@lru_cache(maxsize=16)  # every use of the index asks where it is, and pathlib is slow
+def _joined(*parts: str) -> Path:
+    return Path(*parts)
 
 
 def config_file() -> Path:
@@ -15,7 +21,7 @@ def config_file() -> Path:
 
 
 def index_file() -> Path:
-    return home() / "data" / "index.sqlite"
+    return _joined(str(home()), "data", "index.sqlite")
 
 
 def state_folder() -> Path:

@@ -36,7 +36,9 @@ def _in_view_of(caller: Context) -> str:
 
 def _possible_callers(workspace: Workspace) -> list[Context]:
     """The latest first. A call follows a request, and a server starts with its client: none is older."""
-    recent, here = contexts.since(workspace.started), (*projects.names_of(workspace.project), "")
+    if not (recent := contexts.since(workspace.started)):
+        return []
+    here = (*projects.names_of(workspace.project), "")
     named = [each for each in recent if each.session == workspace.session]
     others = [
         each

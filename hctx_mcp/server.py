@@ -6,11 +6,11 @@ import os
 import sys
 import threading
 from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 from itertools import count
 from typing import Any, NoReturn, cast
 
-import anyio
 from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
@@ -28,6 +28,9 @@ from hctx_mcp.workspace import Workspace
 
 _LONGEST_ERROR = 2000
 _PROGRESS_SECONDS = 5
+
+# Each thread has a connection to the index, with its prepared statements. Those of anyio soon end.
+_workers = ThreadPoolExecutor(32)
 
 
 def build_server(workspace: Workspace) -> Server[Any]:
@@ -107,7 +110,7 @@ async def _run(tool: Tool[Any], given: dict[str, Any], workspace: Workspace) -> 
     if inspect.iscoroutinefunction(tool.run):
         reply = await tool.run(arguments, workspace)
     else:
-        reply = await anyio.to_thread.run_sync(tool.run, arguments, workspace, abandon_on_cancel=True)
+        reply = await asyncio.get_running_loop().run_in_executor(_workers, tool.run, arguments, workspace)
     return cast(Reply, reply)
 
 

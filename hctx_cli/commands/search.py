@@ -36,8 +36,9 @@ def command(
     from hctx_core.sources.files import refresh
 
     save_pending()
-    refresh(project := projects.named(project))
-    names = None if all_projects else (*projects.names_of(project), *projects.unknown())
+    project = projects.named(project)
+    refresh(own_names := projects.names_of(project))
+    names = None if all_projects else (*own_names, *projects.unknown())
     hits = search(" ".join(words), Scope(names, area=scope or ""), limit)
     if as_json:
         rows = [

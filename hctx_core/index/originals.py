@@ -4,6 +4,7 @@ import json
 import sys
 import time
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import chain
 from typing import Literal, NamedTuple
 
@@ -106,10 +107,15 @@ def refs_under(refs: list[str]) -> list[str]:
 def blocks(original_id: int, first: int = 0, last: int = sys.maxsize) -> Iterator[bytes]:
     query = "SELECT data FROM block WHERE original_id = ? AND number BETWEEN ? AND ? ORDER BY number"
     for (data,) in database.execute_sql(query, (original_id, first, last)):
-        try:
-            yield zstd.decompress(data)
-        except zstd.ZstdError:
-            raise DatabaseError("database disk image is malformed: a stored text fails its check") from None
+        yield _unpacked(data)
+
+
+@lru_cache(maxsize=16)  # a search reads many small parts of the same few blocks
+def _unpacked(data: bytes) -> bytes:
+    try:
+        return zstd.decompress(data)
+    except zstd.ZstdError:
+        raise DatabaseError("database disk image is malformed: a stored text fails its check") from None
 
 
 def near_line(original_id: int, line: int) -> tuple[int, Iterator[bytes]]:

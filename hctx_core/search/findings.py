@@ -1,6 +1,7 @@
 """A chunk that matched, read as the asker may see it, with where it came from."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import NamedTuple
 
 from hctx_core.index import originals
@@ -51,8 +52,32 @@ class Finding:
 
 
 def read_findings(chunk_ids: list[int], query: Query, scope: Scope) -> list[Finding]:
-    episodes = Episodes()
-    return [_read(chunk_id, query, scope, episodes) for chunk_id in chunk_ids]
+    episodes, (held, values) = Episodes(), scope.holdings
+
+    @cache  # many chunks are of one text
+    def origin_of(original_id: int, kind: str) -> tuple[Holding, Turn | None]:
+        holding = Holding(*database.execute_sql(_HOLDING.format(held), (original_id, *values)).fetchone())
+        return holding, None if kind == "episode" else episodes.turn_of(original_id, held, tuple(values))
+
+    def read(chunk_id: int) -> Finding:
+        row = database.execute_sql(_CHUNK, (chunk_id,)).fetchone()
+        original_id, ref, kind, size, last_used, start, end, line, heading, is_code = row
+        holding, turn = origin_of(original_id, kind)
+        if kind == "episode":
+            turn = episodes.turn_at(original_id, start)
+        if turn and not turn.call:
+            holding = holding._replace(source="")  # its speaker says all
+        elif turn and kind == "episode":
+            holding, heading = holding._replace(source=turn.call), ""
+
+        with_previous_byte = originals.read(original_id, max(start - 1, 0), end)
+        text = with_previous_byte[start - end :] if end > start else b""
+        edges = (not start or with_previous_byte.startswith(b"\n"), end == size or text.endswith(b"\n"))
+        source = f"{holding.source} {turn.detail if turn else ''}"
+        passage = Passage(Chunk(start, line, heading, is_code, text), query, _terms, edges, source)
+        return Finding(original_id, ref, last_used, holding, turn, heading, passage)
+
+    return [read(chunk_id) for chunk_id in chunk_ids]
 
 
 def as_shown_to(reader: Reader, finding: Finding) -> Finding | None:
@@ -62,8 +87,9 @@ def as_shown_to(reader: Reader, finding: Finding) -> Finding | None:
     if reader.owns(finding.ref):
         return finding
     passage, chunk = finding.passage, finding.passage.chunk
-    before = originals.read(finding.original_id, max(chunk.start - SURROUNDINGS, 0), chunk.start)
-    after = originals.read(finding.original_id, chunk.end, chunk.end + SURROUNDINGS)
+    start = max(chunk.start - SURROUNDINGS, 0)
+    surrounded = originals.read(finding.original_id, start, chunk.end + SURROUNDINGS)
+    before, after = surrounded[: chunk.start - start], surrounded[chunk.end - start :]
     text = masked(passage.text, before.decode(errors="replace"), after.decode(errors="replace"))
     if text != passage.text and not (passage := passage.with_text(text)).score:
         return None
@@ -75,24 +101,3 @@ def as_shown_to(reader: Reader, finding: Finding) -> Finding | None:
         is_foreign=True,
         is_masked=passage is not finding.passage,
     )
-
-
-def _read(chunk_id: int, query: Query, scope: Scope, episodes: Episodes) -> Finding:
-    row = database.execute_sql(_CHUNK, (chunk_id,)).fetchone()
-    original_id, ref, kind, size, last_used, start, end, line, heading, is_code = row
-    held, values = scope.holdings
-    holding = Holding(*database.execute_sql(_HOLDING.format(held), (original_id, *values)).fetchone())
-    if kind == "episode":
-        turn = episodes.turn_at(original_id, start)
-    else:
-        turn = episodes.turn_of(original_id, held, tuple(values))
-    if turn and not turn.call:
-        holding = holding._replace(source="")  # its speaker says all
-    elif turn and kind == "episode":
-        holding, heading = holding._replace(source=turn.call), ""
-
-    with_previous_byte = originals.read(original_id, max(start - 1, 0), end)
-    chunk = Chunk(start, line, heading, is_code, with_previous_byte[start - end :] if end > start else b"")
-    edges = (not start or with_previous_byte.startswith(b"\n"), end == size or chunk.text.endswith(b"\n"))
-    passage = Passage(chunk, query, _terms, edges, f"{holding.source} {turn.detail if turn else ''}")
-    return Finding(original_id, ref, last_used, holding, turn, heading, passage)

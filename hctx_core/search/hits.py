@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import cache
 
 from peewee import OperationalError
 
@@ -104,6 +105,7 @@ def _choose(
 ) -> Iterator[Finding]:
     """Fills `hits`, and yields the finding behind each."""
     shown, in_view, unspent = Seen(), Seen(reader.in_view() if reader else ""), 0
+    conversation_holding = cache(transcripts.holding)
     for found, is_outdated in newest_first(steps_for_events(ranked)):
         if len(hits) == limit:
             break
@@ -121,7 +123,7 @@ def _choose(
         step = finding.turn.step if finding.turn else None
         about = *finding.holding, step, finding.speaker, finding.heading
         notes = finding.is_masked, is_outdated, finding.is_foreign
-        within = transcripts.holding(finding.original_id, finding.holding.project, finding.holding.session)
+        within = conversation_holding(finding.original_id, finding.holding.project, finding.holding.session)
         named = (within.conversation, within.title) if within else ("", "")
         hits.append(Hit(finding.ref, *about, lines, finding.passage.best_number, *notes, *named))
         yield finding

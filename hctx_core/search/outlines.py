@@ -97,8 +97,9 @@ class Code(Outline):
         lines = piece.split(b"\n")
         is_numbered = sum(bool(_LINE_NUMBER.match(line)) for line in lines[:20]) > len(lines[:20]) / 2
         code = _LINE_NUMBER.sub(b"", piece) if is_numbered else piece
-        bare = code.split(b"\n")
-        in_piece, in_code = _line_starts(lines), _line_starts(bare)
+        bare = code.split(b"\n") if is_numbered else lines
+        in_piece = _line_starts(lines)
+        in_code = _line_starts(bare) if is_numbered else in_piece
         headings: dict[int, str] = {}  # by the line from which on each holds
         for found in definitions_in(code, self._path):
             if found.kind == "value":

@@ -1,20 +1,22 @@
 """Inside a chunk: how well it answers, and with which lines."""
 
 import re
-from collections import Counter
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
+from math import sumprod
 from typing import NamedTuple
 
 from hctx_core.digest.terminal import clean
 from hctx_core.search.chunks import LEADS_ON, Chunk, cut_before
 from hctx_core.search.outlines import SEPARATOR
-from hctx_core.search.query import Query
+from hctx_core.search.query import Query, Worths
 from hctx_core.search.terms import Terms
 
 PART_BYTES = 240  # a longer line is judged in parts
 _WHOLE_LINE_PARTS = 4  # and one with more than these is shown in parts too
-_SETS_VALUE = re.compile(rb"([A-Za-z_][\w.-]*+)[\"']?(?:: [\w.]+)? ?(?::?=|:) ?[-\d\"'`]")  # `MAX_TRIES = 5`
+# As in `MAX_TRIES = 5`. Its end alone is much quicker to look for.
+_STARTS_VALUE = re.compile(rb"[=:] ?[-\d\"'`]")
+_SETS_VALUE = re.compile(rb"([A-Za-z_][\w.-]*+)[\"']?(?:: [\w.]+)? ?(?::(?==))?" + _STARTS_VALUE.pattern)
 
 # What a word of the query is worth to a line, by where it stands.
 _IN_HEADING, _NEARBY, _IN_SOURCE, _IN_CHUNK = 0.7, 0.65, 0.5, 0.35
@@ -25,8 +27,6 @@ _NAMES_VALUE = 0.8  # and for a line that gives a value to a name made of them
 # The share of a line's worth that is left 100 bytes on. An answer more often follows a match than leads it.
 _FADE_AFTER, _FADE_BEFORE = 0.7, 0.45
 _LINE_NUMBER_BYTES = 6
-
-type _Found = dict[int, float]  # the query's words by their position, each with how fully it is there
 
 
 class Line(NamedTuple):
@@ -49,24 +49,22 @@ class Passage:
         self._query, self._terms, self.text = query, terms, chunk.text.decode(errors="replace")
         self.chunk, self._edges, self._source = chunk, edges, source
         self._parts = _parts(chunk, *edges)
-        sequences = {
-            at: terms.of(text).split()
-            for at, (_, text, _, _) in enumerate(self._parts)
-            if not text.isascii() or b"\\u" in text or query.clues.search(text.lower().replace(b"_", b""))
-        }
-        self._found = {at: words for at, line in sequences.items() if (words := self._words_in(line))}
-        in_heading = self._words_in(terms.of(chunk.heading.encode()).split())
-        self._around = _raised({}, _IN_HEADING, in_heading)
-        _raised(self._around, _IN_SOURCE, self._words_in(terms.of(source.encode()).split()))
-        for words in self._found.values():
-            _raised(self._around, _IN_CHUNK, words)
+        # By their position, the parts that have a word of the query: its worth in them, and their bonus.
+        self._found: dict[int, Worths] = {}
+        self._bonus: dict[int, float] = {}
+        for at, text in self._parts_with_clues():
+            if any(worths := query.worths_in(sequence := terms.of(text).split())):
+                self._found[at], self._bonus[at] = worths, self._bonus_of(text, sequence)
+        in_heading = self._worths_in(chunk.heading.encode())
+        in_chunk = (_scaled(worths, _IN_CHUNK) for worths in set(self._found.values()))
+        in_source = _scaled(self._worths_in(source.encode()), _IN_SOURCE)
+        around = tuple(map(max, _scaled(in_heading, _IN_HEADING), in_source, *in_chunk))
 
-        self._bonus = {at: self._bonus_of(self._parts[at].text, sequences[at]) for at in self._found}
-        self._answers = {at: self._share(self._seen_from(at)) + self._bonus[at] for at in self._found}
-        self.score = max(self._answers.values(), default=self._share(self._around))
-        if in_heading and (name := terms.of(chunk.heading.rpartition(SEPARATOR)[2].encode()).split()):
+        self._answers = self._answers_within(around)
+        self.score = max(self._answers.values(), default=sum(around))
+        if any(in_heading) and (name := terms.of(chunk.heading.rpartition(SEPARATOR)[2].encode()).split()):
             named = sum(term in query.meanings for term in name) / len(name)
-            self.score += _NAMES_SECTION * named**0.5 * self._share(self._words_in(name))
+            self.score += _NAMES_SECTION * named**0.5 * sum(query.worths_in(name))
 
     def with_text(self, text: str) -> "Passage":
         return Passage(
@@ -101,6 +99,8 @@ class Passage:
         return range(first, end)
 
     def _line_at(self, at: int) -> range:
+        if self._parts[at].opens_line and self._parts[at].closes_line:
+            return range(at, at + 1)
         near = range(max(at - _WHOLE_LINE_PARTS, 0), min(at + _WHOLE_LINE_PARTS + 1, len(self._parts)))
         line = [each for each in near if self._parts[each].number == self._parts[at].number]
         return range(line[0], line[-1] + 1) if len(line) <= _WHOLE_LINE_PARTS else range(at, at + 1)
@@ -125,11 +125,11 @@ class Passage:
     @cached_property
     def _best_first(self) -> list[int]:
         # A word that is on every line of this chunk does not tell which line to show.
-        lines_with = Counter(word for words in self._found.values() for word in words)
+        lines_with = [sum(map(bool, of_word)) for of_word in zip(*self._found.values(), strict=True)]
+        discounts = [max(count, 1) ** -0.5 for count in lines_with]
         values = [0.0] * len(self._parts)
-        for at, words in self._found.items():
-            own = self._share({word: worth / lines_with[word] ** 0.5 for word, worth in words.items()})
-            values[at] = self._answers[at] * (own + self._bonus[at])
+        for at, worths in self._found.items():
+            values[at] = self._answers[at] * (sumprod(worths, discounts) + self._bonus[at])
         distances = [len(part.text) / 100 + 0.1 for part in self._parts]
         for at in range(1, len(values)):
             values[at] = max(values[at], values[at - 1] * _FADE_AFTER ** distances[at])
@@ -137,39 +137,40 @@ class Passage:
             values[at] = max(values[at], values[at + 1] * _FADE_BEFORE ** distances[at])
         return sorted(range(len(values)), key=lambda at: -values[at])
 
-    def _words_in(self, sequence: list[str]) -> _Found:
-        words: _Found = {}
-        for term in self._query.meanings.keys() & sequence:
-            _raised(words, 1, self._query.meanings[term])
-        return words
+    def _parts_with_clues(self) -> list[tuple[int, bytes]]:
+        """Those that may have a word of the query. Only they are worth turning into terms."""
+        texts = [part.text for part in self._parts]
+        bare = b"\n".join(texts).lower().replace(b"_", b"").split(b"\n")
+        has_clue = self._query.clues.search
+        return [(at, text) for at, text in enumerate(texts) if not text.isascii() or has_clue(bare[at])]
 
-    def _seen_from(self, line: int) -> _Found:
-        seen = dict(self._around)
-        for at in range(line - _NEARBY_LINES, line + _NEARBY_LINES + 1):
-            if at in self._found:
-                _raised(seen, 1 if at == line else _NEARBY, self._found[at])
-        return seen
+    def _worths_in(self, text: bytes) -> Worths:
+        return self._query.worths_in(self._terms.of(text).split())
+
+    def _answers_within(self, around: Worths) -> dict[int, float]:
+        """How well each found line answers. A word counts once: in the line, near it, or around it."""
+        seen_from = {at: [around, worths] for at, worths in self._found.items()}
+        for at, worths in self._found.items():
+            from_nearby = _scaled(worths, _NEARBY)
+            for other in range(at - _NEARBY_LINES, at + _NEARBY_LINES + 1):
+                if other != at and other in seen_from:
+                    seen_from[other].append(from_nearby)
+        return {at: sum(map(max, *seen)) + self._bonus[at] for at, seen in seen_from.items()}
 
     def _bonus_of(self, text: bytes, sequence: list[str]) -> float:
         pairs = self._query.pairs
         in_order = len(pairs.intersection(pairwise(sequence))) / len(pairs) if pairs else 0
         bonus = _IN_ORDER * in_order + (_VERBATIM if self._query.typed in text.lower() else 0)
-        if (sets := _SETS_VALUE.search(text)) and len(
-            name := self._words_in(self._terms.of(sets[1]).split())
-        ) > 1:
-            bonus += _NAMES_VALUE * self._share(name)
+        if _STARTS_VALUE.search(text) and (sets := _SETS_VALUE.search(text)):
+            in_name = [worth for worth in self._worths_in(sets[1]) if worth]
+            if len(in_name) > 1:
+                bonus += _NAMES_VALUE * sum(in_name)
         return bonus
 
-    def _share(self, words: _Found) -> float:
-        shares = self._query.shares
-        return sum(shares[word] * worth for word, worth in words.items())
 
-
-def _raised(best: _Found, factor: float, words: _Found) -> _Found:
-    for word, worth in words.items():
-        if factor * worth > best.get(word, 0):
-            best[word] = factor * worth
-    return best
+@lru_cache(maxsize=1024)
+def _scaled(worths: Worths, factor: float) -> Worths:
+    return tuple(worth * factor for worth in worths)
 
 
 def _parts(chunk: Chunk, opens_line: bool, closes_line: bool) -> list[_Part]:

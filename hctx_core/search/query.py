@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice, pairwise
 
@@ -31,6 +31,9 @@ _CHINESE_FILLER = re.compile(
 )
 _PARTICLES = frozenset("的了是在和与或把被我你它这那个要")
 
+# For each word of a query, what it is worth to a text: its share of the query, if it is fully there.
+type Worths = tuple[float, ...]
+
 
 @dataclass(frozen=True)
 class Word:
@@ -47,6 +50,7 @@ class Query:
     words: list[Word]
     sequence: list[str]  # every term in the order typed
     missing: list[str]  # words that are nowhere in scope, and resemble none that is
+    _worths: dict[frozenset[str], Worths] = field(default_factory=dict)
 
     def caveats(self) -> list[str]:
         """What a reader must know, so as not to take the hits for more than they are."""
@@ -67,12 +71,7 @@ class Query:
         """Found in every lower-case ASCII line with one of the terms, and far cheaper than stemming it."""
         # Stemming may change a word's last kept letter to one of these, as in "retry" and "retri".
         beginnings = (term[:-1] if term[-1] in "eil" and len(term) > 1 else term for term in self.meanings)
-        return re.compile("|".join(beginnings).encode())
-
-    @cached_property
-    def shares(self) -> list[float]:
-        total = sum(word.weight for word in self.words)
-        return [word.weight / total for word in self.words]
+        return re.compile("|".join([*beginnings, r"\\u"]).encode())  # JSON may spell any letter so
 
     @cached_property
     def meanings(self) -> dict[str, dict[int, float]]:
@@ -82,6 +81,18 @@ class Query:
             for term in word.kin + word.terms:
                 meanings.setdefault(term, {})[at] = 1 if term in word.terms else _KIN_WORTH
         return meanings
+
+    def worths_in(self, terms: list[str]) -> Worths:
+        """Of a text with these terms. Most lines have the same few of ours, so the result is kept."""
+        present = frozenset(filter(self.meanings.__contains__, terms))
+        if present not in self._worths:
+            total = sum(word.weight for word in self.words)
+            worths = [0.0] * len(self.words)
+            for term in present:
+                for at, fullness in self.meanings[term].items():
+                    worths[at] = max(worths[at], fullness * self.words[at].weight / total)
+            self._worths[present] = tuple(worths)
+        return self._worths[present]
 
 
 def read_query(text: str, matcher: Matcher) -> Query:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from hctx_core.search.findings import Finding
 from hctx_core.search.passages import Line
@@ -16,20 +17,23 @@ def _bare(text: str) -> str:
     return _DECORATION.sub("", text)
 
 
+_bare_line = lru_cache(maxsize=256)(_bare)  # each is compared several times
+
+
 class Seen:
     def __init__(self, text: str = "") -> None:
         self._text = _bare(text)
 
     def add(self, lines: list[Line]) -> None:
-        self._text += "".join(_bare(line.text) for line in lines)
+        self._text += "".join(_bare_line(line.text) for line in lines)
 
     def share_of(self, lines: list[Line]) -> float:
-        bare = [_bare(line.text) for line in lines]
+        bare = [_bare_line(line.text) for line in lines]
         return sum(len(line) for line in bare if line in self._text) / max(sum(map(len, bare)), 1)
 
     def has(self, lines: list[Line], best_line: str) -> bool:
         """Whether they would tell nothing new: the line that answers is known, and most of the rest."""
-        return _bare(best_line) in self._text and self.share_of(lines) >= _MOSTLY
+        return _bare_line(best_line) in self._text and self.share_of(lines) >= _MOSTLY
 
     def has_all(self, lines: list[Line]) -> bool:
         return self.share_of(lines) == 1

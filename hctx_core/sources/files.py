@@ -3,7 +3,7 @@
 import os
 import stat
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from io import BytesIO
 from itertools import islice
@@ -11,7 +11,6 @@ from pathlib import Path
 
 from hctx_core import HctxError
 from hctx_core.figures import readable_size
-from hctx_core.index import projects
 from hctx_core.index.originals import Holder
 from hctx_core.original import Original
 from hctx_core.sources import origins
@@ -102,9 +101,9 @@ def store_path(
     return stored
 
 
-def refresh(project: str, permit: Permission = permit_all) -> None:
+def refresh(project_names: Iterable[str], permit: Permission = permit_all) -> None:
     """Store again the indexed files that have changed, and take those that are gone out of search."""
-    for name in projects.names_of(project):
+    for name in project_names:
         _refresh_under(name, permit)
 
 

@@ -1,6 +1,6 @@
 """`ctx_batch_execute`: several commands and the questions about their output, in one round trip."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Literal
 
 import anyio
@@ -8,15 +8,13 @@ from msgspec import Meta
 
 from hctx_core import HctxError
 from hctx_core.digest import FULL_BUDGET
-from hctx_core.index import projects
 from hctx_core.index.database import INDEX_ERRORS
 from hctx_core.rules.policy import Policy
-from hctx_core.search import Scope
 from hctx_core.tools.arguments import Arguments
 from hctx_mcp.sandbox.output import BRIEF_BUDGET, WHOLE_BYTES, Output, Run, is_kept_whole, report
 from hctx_mcp.tool import Reply, Tool
 from hctx_mcp.tools.execute import DEFAULT_TIMEOUT, WHICH_SHELL, Milliseconds
-from hctx_mcp.tools.search import answer_queries
+from hctx_mcp.tools.search import answer_queries, refreshed_scope
 from hctx_mcp.workspace import Workspace
 
 _HITS_PER_QUERY = 3
@@ -68,11 +66,14 @@ async def batch(call: Batch, workspace: Workspace) -> Reply:
     outputs = [output for result in results for output in result.outputs]
     refs = tuple(output.ref for output in outputs if output.ref)
     if call.queries and (refs or call.query_scope == "global"):
-        scope = Scope(projects.names_of(workspace.project), refs=refs if call.query_scope == "batch" else ())
-        rows.append(
-            await anyio.to_thread.run_sync(answer_queries, call.queries, scope, _HITS_PER_QUERY, workspace)
-        )
+        within = refs if call.query_scope == "batch" else ()
+        rows.append(await anyio.to_thread.run_sync(_answer, call.queries, within, workspace))
     return Reply("\n".join(rows), failures == len(results), taken=sum(output.printed for output in outputs))
+
+
+def _answer(queries: list[str], refs: tuple[str, ...], workspace: Workspace) -> str:
+    scope = replace(refreshed_scope("", workspace), refs=refs)
+    return answer_queries(queries, scope, _HITS_PER_QUERY, workspace)
 
 
 async def _run(result: _Result, call: Batch, policy: Policy, workspace: Workspace) -> None:

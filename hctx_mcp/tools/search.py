@@ -35,13 +35,13 @@ class CtxSearch(Arguments, rename="camel"):
 
 
 def hc_search(call: HcSearch, workspace: Workspace) -> Reply:
-    scope = _scope_of("global" if call.all_projects else "", workspace)
+    scope = refreshed_scope("global" if call.all_projects else "", workspace)
     scope = replace(scope, area="" if call.scope == "all" else call.scope)
     return Reply(answer_queries([call.query], scope, call.limit, workspace, titled=False))
 
 
 def ctx_search(call: CtxSearch, workspace: Workspace) -> Reply:
-    scope = replace(_scope_of(call.project, workspace), source=call.source)
+    scope = replace(refreshed_scope(call.project, workspace), source=call.source)
     scope = replace(scope, content_type="" if call.content_type == "all" else call.content_type)
     titled, by_time = len(call.queries) > 1, call.sort == "timeline"
     return Reply(answer_queries(call.queries, scope, call.limit, workspace, titled=titled, by_time=by_time))
@@ -56,7 +56,6 @@ def answer_queries(
     titled: bool = True,
     by_time: bool = False,
 ) -> str:
-    refresh(workspace.project, lambda path: workspace.policy().check_read(path))
     answers, reader = [], reader_of(workspace)
     for query in queries:
         hits = search(query, scope, limit, reader=reader)
@@ -67,7 +66,8 @@ def answer_queries(
     return "\n".join(answers)
 
 
-def _scope_of(asked: str, workspace: Workspace) -> Scope:
+def refreshed_scope(asked: str, workspace: Workspace) -> Scope:
+    """Of a folder, of "global", or else of this project, whose changed files are first indexed again."""
     project = (
         None if asked == "global" else home.project_of(workspace.path(asked)) if asked else workspace.project
     )
@@ -76,7 +76,11 @@ def _scope_of(asked: str, workspace: Workspace) -> Scope:
             "Only this project can be searched. The user can allow others with the setting "
             "memory.searchAllProjects."
         )
-    return Scope(None, with_other_accounts=False) if project is None else Scope(projects.names_of(project))
+    own_names = projects.names_of(workspace.project)
+    refresh(own_names, lambda path: workspace.policy().check_read(path))
+    if project is None:
+        return Scope(None, with_other_accounts=False)
+    return Scope(own_names if project == workspace.project else projects.names_of(project))
 
 
 HC_SEARCH = Tool(

@@ -1,5 +1,8 @@
+import random
+
 import pytest
 
+from hctx_core import masking
 from hctx_core.masking import masked
 
 
@@ -39,3 +42,20 @@ def test_a_secret_goes_and_its_surroundings_stay(template, secret):
 )
 def test_ordinary_text_stays(text):
     assert masked(text) == text
+
+
+def test_every_match_of_every_pattern_has_one_of_its_clues():
+    starts = """sk- pk_ rk- ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- xoxb- hf_ npm_ AIza AKIA ASIA
+        LTAI AKID eyJ
+        api-key accessKey private_key Secret token passwd Password credential 密码 密钥 令牌 ?key --token KEY
+        SECRET TOKEN PASS PASSPHRASE PW AUTH SALT DSN WEBHOOK _auth AccountKey client-key-data x://me:"""
+    phrases = ["", "Bearer ", "Authorization: Basic ", "login me password ", "-----BEGIN PRIVATE KEY-----"]
+    values = ["Ab3d" * 4, "Ab3d" * 8, "Ab3/" * 16, "0f" * 16 + "." + "Ab3d" * 4, "a1234567.b1234567.c@"]
+    chance, matched = random.Random(1), set()
+    for start in [*starts.split(), *phrases] * 40:
+        text = start + chance.choice(["", "", "=", ": ", " ", "='", "是"]) + chance.choice(values)
+        text += chance.choice(["", "'"])
+        matching = {secret.pattern for secret in masking._SECRETS if secret.pattern.search(text)}
+        assert matching <= set(masking._patterns_for(text)), text
+        matched |= matching
+    assert len(matched) == len(masking._SECRETS)
