@@ -56,6 +56,8 @@ def _told_by(event: Event) -> dict[str, object]:
         text = text[:_VERDICT] if event.text_field or isinstance(event.response, str) else ""
         if event.name == dialects.AFTER_TOOL and not (text or outcome):
             outcome = "passed"  # where there is no answer to read, the event itself says so
+    elif event.kind == SHELL and event.exit_code:
+        text = f"Exit code: {event.exit_code}\n{text}"  # it ran, so its output cannot pass for a refusal
     elif event.kind == SHELL and is_routine:
         text = "" if outcome else text[:_VERDICT]
     if event.kind == AGENT and isinstance(event.response, dict) and not event.text_field:
