@@ -13,6 +13,7 @@ from tests.server.programs import TEMPLATES, llama_server, post
 FAMILIES = [
     *("qwen3_coder", "qwen3_8", "glm4_7", "glm5_3", "deepseekv3", "deepseekv4_1_flash"),
     *("mistral_nemo", "mistral_medium_3_5", "gemma3", "gemma4"),
+    *("Kimi-K2-Instruct", "Kimi-K2-Thinking", "Kimi-K3"),
 ]
 WANT_ALTERNATION = {"mistral_nemo", "gemma3"}
 
