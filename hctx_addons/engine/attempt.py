@@ -285,11 +285,12 @@ class Attempt:
         if self.state:
             self.state = replace(self.state, accepted_form=forms.outline(self.form, self.request.model))
         unseen = holding.unseen(self.form.definitions, self._rendered)
-        may_call_us = (self.form.served or unseen) and self.request.purpose == "turn"
+        toolbox = self.form.definitions.toolbox if self.form.definitions else None
+        may_call_us = (self.form.served or unseen or toolbox) and self.request.purpose == "turn"
         if may_call_us and self._client_end and not self.rounds:
             self.rounds = HiddenRounds(self.request, self.form.served, self._client_end)
         if self.rounds:
-            self.rounds.expect(unseen)
+            self.rounds.expect(unseen, toolbox)
         self._remember()
 
     def finished(self, usage: Usage | None) -> LedgerRow:

@@ -17,6 +17,9 @@ _LATEST = """WITH period AS (
     FROM (SELECT client, name, size, size_sent, max(time) AS time FROM period GROUP BY 1, 2)
     LEFT JOIN (SELECT client, name, max(called) AS last_call FROM period WHERE called >= :since GROUP BY 1, 2)
     USING (client, name)"""
+# One session is added that calls nothing, so that a single call does not read as a certainty.
+_SHARES = """SELECT name, total(called >= :since) / (count(*) + 1) FROM declared_tool
+             WHERE client = :client AND time >= :since GROUP BY name"""
 # How clients spell a tool's server. OpenCode's `SERVER_TOOL` cannot be told from a tool of its own.
 _SERVER = re.compile(rf"mcp__(.+?)(?:__|\.)|mcp_([^_]+)_|({SERVER_NAME})_")
 
@@ -44,10 +47,10 @@ def save(rows: Iterable[tuple[Carrier, Declared]]) -> None:
             database.execute_sql(_SAVE, (*carrier, *tool._replace(name=well_formed(tool.name))))
 
 
-def called_since(client: str, time: float) -> set[str]:
+def shares_calling(client: str, since: float) -> dict[str, float]:
+    """For each tool, the share of the sessions declaring it that also called it."""
     open_index()
-    query = "SELECT DISTINCT name FROM declared_tool WHERE client = ? AND called >= ?"
-    return {name for (name,) in database.execute_sql(query, (client, time))}
+    return dict(database.execute_sql(_SHARES, {"client": client, "since": since}))
 
 
 class Unused(NamedTuple):

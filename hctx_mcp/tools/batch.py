@@ -103,8 +103,8 @@ async def _run(result: _Result, call: Batch, policy: Policy, workspace: Workspac
 
 CTX_BATCH_EXECUTE = Tool(
     "ctx_batch_execute",
-    "Run shell commands, index each output under its label, and answer queries from them (or, with "
-    f"query_scope global, from all stored text). timeout is per command.{WHICH_SHELL}",
+    "Run several shell commands and answer queries from their output. Each is indexed under its label; "
+    f"query_scope global asks all stored text. timeout is per command.{WHICH_SHELL}",
     Batch,
     batch,
     "runs",

@@ -120,15 +120,15 @@ CTX_EXECUTE = Tool(
 )
 CTX_EXECUTE_FILE = Tool(
     "ctx_execute_file",
-    "Like ctx_execute, with the file's text in FILE_CONTENT and its path in FILE_CONTENT_PATH (lower case in "
-    "elixir). Use it to answer from a big file without reading it.",
+    "Run code over a big file, without reading it. Like ctx_execute, with the file's text in FILE_CONTENT "
+    "and its path in FILE_CONTENT_PATH (lower case in elixir).",
     ExecuteFile,
     execute_file,
     "runs",
 )
 CTX_JOB = Tool(
     "ctx_job",
-    "Read a background job's new output, waiting up to timeout for its end, or stop it. No id: list jobs.",
+    "Read a background job's new output, or stop it. Waits up to timeout for its end. No id: list jobs.",
     ReadJob,
     read_job,
     "deletes",

@@ -105,16 +105,16 @@ async def fetch(call: Fetch, workspace: Workspace) -> Reply:
 
 CTX_INDEX = Tool(
     "ctx_index",
-    "Index content, or the file or folder at path, for ctx_search under the name source. include and exclude "
-    "are gitignore patterns. Changed files are reindexed by themselves.",
+    "Index text, a file or a folder for ctx_search. Give content or path; source names it. include and "
+    "exclude are gitignore patterns. Changed files are reindexed by themselves.",
     Index,
     index,
     "indexes",
 )
 CTX_FETCH_AND_INDEX = Tool(
     "ctx_fetch_and_index",
-    "Fetch url, or several requests, as Markdown and index it for ctx_search; returns an outline. Cached for "
-    "ttl (24 h) unless force.",
+    "Fetch web pages and index them for ctx_search. Give url or several requests; returns an outline. "
+    "Cached for ttl (24 h) unless force.",
     Fetch,
     fetch,
     "fetches",

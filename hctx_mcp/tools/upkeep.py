@@ -64,8 +64,8 @@ def upgrade_command(origin: dict[str, Any], environment: Path) -> list[str]:
 
 CTX_PURGE = Tool(
     "ctx_purge",
-    "Delete for good the stored output and indexed text of a session (default: this one) or the project. "
-    "Only if the user asks.",
+    "Delete stored output and indexed text for good, only if the user asks. "
+    "Of a session (default: this one) or the project.",
     Purge,
     purge,
     "deletes",

@@ -56,3 +56,17 @@ def test_the_first_request_is_smaller_than_going_direct(bench, name, most):
         bench.run(DRIVERS[name], iter(()), launched=launched)
         sizes.append(len(json.dumps(bench.turns[0].body, ensure_ascii=False, separators=(",", ":")).encode()))
     assert sizes[1] <= most * sizes[0]
+
+
+@pytest.mark.parametrize("name", ["opencode", "gemini", "codebuddy"])
+def test_a_tool_of_ours_runs_through_the_toolbox(bench, name):
+    driver = DRIVERS[name]
+    bench.set_up(driver)
+    toolbox = driver.recall("").name.replace("decompress", "call")
+    bench.run(driver, iter([Reply(calls=(Call(toolbox, {"tool": "ctx_stats", "arguments": "{}"}),))]))
+    last = bench.turns[-1].prompt
+    held, ran = (each.text for each in last.of_kind("result"))
+    assert held.startswith(HELD)
+    assert "Tools, this session" in ran
+    assert [each.name for each in last.of_kind("call")] == [toolbox, toolbox]
+    assert toolbox in last.tools

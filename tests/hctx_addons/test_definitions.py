@@ -210,6 +210,30 @@ def test_the_choice_is_fixed_for_a_conversation_and_follows_habit_between_them()
     assert whole(started(bench, "Weeks later.")) == ["Bash"]
 
 
+def test_the_bigger_a_definition_the_more_conversations_must_call_it_to_keep_it_whole():
+    big = tool("Migrate")
+    big["description"] += " Mind the locks." * 400
+    bench = Bench(tools=[*TOOLS, big])
+
+    def converse(words, *calls):
+        bench.provider.script = lambda prompt: Reply("Done.", calls)
+        client = bench.client.fork(0)
+        client.say(words)
+        first = bench.send(client)
+        if calls:
+            client.answer(*("Fine." for _ in calls))
+        else:
+            client.say("Thanks.")
+        bench.send(client)
+        bench.engine.flush()
+        return whole(first)[1:]
+
+    calling = [converse(f"Ship {number}.", DEPLOY, Call("Migrate")) for number in range(3)]
+    assert calling == [[], ["Deploy"], ["Deploy", "Migrate"]]
+    idle = [converse(f"Chat {number}.") for number in range(12)]
+    assert (idle[0], idle[1], idle[-1]) == (["Deploy", "Migrate"], ["Deploy"], [])
+
+
 def test_a_purge_forgets_the_habit_and_the_references_in_view_open_again():
     bench = Bench(tools=TOOLS)
     bench.provider.script = lambda prompt: Reply(calls=(DEPLOY,))

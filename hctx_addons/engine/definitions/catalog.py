@@ -14,7 +14,7 @@ from hctx_core.index import declared_tools, originals
 from hctx_core.index.declared_tools import Carrier, Declared
 from hctx_core.original import Child, Original
 
-HABIT_SECONDS = 14 * 86_400  # a tool that was called this lately stays whole
+HABIT_SECONDS = 14 * 86_400  # how far back we look for the tools that a user calls
 _NEWEST_STEPS = 3  # whose calls are noted; a history that we meet late has older ones
 _MOST_UNSAVED = 10_000
 
@@ -35,15 +35,17 @@ class Catalog:
         return reading._replace(before=before, folded_size=tools.gain if tools else 0), tools
 
     def _kept_whole(self, reading: Reading, config: Config) -> tuple[str, ...] | None:
-        """A conversation's choice, made once: the tools that its user has called lately. None folds none."""
+        """A conversation's choice, made once: the tools that its user often calls. None folds no tool."""
         request = reading.request
         if not choice.is_undecided(reading):
             return reading.before.kept_whole
         if not choice.is_worth_it(reading, config):
             return None
-        lately = declared_tools.called_since(request.caller.client, request.time - HABIT_SECONDS)
+        shares = declared_tools.shares_calling(request.caller.client, request.time - HABIT_SECONDS)
         return tuple(
-            name for name, tool in listed(request.tool_lists).items() if tool.short and name in lately
+            name
+            for name, tool in listed(request.tool_lists).items()
+            if choice.is_habit(shares.get(name, 0), tool.gain or tool.size)
         )
 
     def _folded(self, reading: Reading, state: State, config: Config) -> FoldedTools | None:
@@ -51,15 +53,18 @@ class Catalog:
         request, kept, patterns = reading.request, state.kept_whole, config["compression.neverFold.tools"]
         if kept is None or state.definitions_refused or not request.allows_hidden_rounds(reading.history):
             return None
-        names = tuple(
-            name
+        foldable = {
+            name: tool
             for name, tool in listed(request.tool_lists).items()
-            if tool.short
+            if tool.text
             and not (name in kept or choice.is_always_whole(name, request) or choice.is_named(name, patterns))
-        )
-        if not names:
+        }
+        toolbox = choice.toolbox_of(foldable, request)
+        boxed = {toolbox.prefix + tool for tool in toolbox.tools} if toolbox else set()
+        names = tuple(name for name, tool in foldable.items() if tool.short and name not in boxed)
+        if not (names or toolbox):
             return None
-        tools = folded(request.tool_lists, names)
+        tools = folded(request.tool_lists, names, toolbox)
         self._store(tuple(tools.texts.values()))
         return tools
 
@@ -78,7 +83,8 @@ class Catalog:
     def note(self, reading: Reading, sent: FoldedTools | None) -> None:
         """What a request declared, once an hour, and what its new steps called. `flush` writes it."""
         request, history = reading.request, reading.history
-        carrier = Carrier(request.project, request.caller.session, request.caller.client)
+        session = request.caller.session or reading.before.conversation
+        carrier = Carrier(request.project, session, request.caller.client)
         steps = history.steps(max(reading.before.length, history.length - _NEWEST_STEPS), history.length)
         called = {exchange.name for step in steps for exchange in step.exchanges}
         key, stamp = (carrier, request.tool_lists), (int(request.time // 3600), sent.gain if sent else 0)
@@ -89,7 +95,7 @@ class Catalog:
                 if is_due or was_called:
                     waiting = self._unsaved.get((carrier, name))
                     last_call = request.time if was_called else waiting.called if waiting else None
-                    size_sent = tool.size - tool.gain if sent and name in sent.texts else tool.size
+                    size_sent = tool.size - (sent.gains.get(name, 0) if sent else 0)
                     self._unsaved[carrier, name] = Declared(
                         name, tool.size, size_sent, request.time, last_call
                     )

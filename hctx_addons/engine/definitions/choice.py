@@ -3,10 +3,13 @@
 from collections.abc import Collection
 from fnmatch import fnmatch
 
+from hctx_addons.engine.definitions.listing import ROUND_COST, Listed
 from hctx_addons.engine.request import ModelRequest
 from hctx_addons.engine.state import Reading
-from hctx_core.calls.kinds import EDIT, MCP, OURS, PLAN, SHELL, kind_of, plain_name
+from hctx_addons.engine.wire.toolbox import Toolbox
+from hctx_core.calls.kinds import EDIT, MCP, OURS, PLAN, SHELL, kind_of, own_tool, plain_name
 from hctx_core.config import Config
+from hctx_core.original import SCHEME
 from hctx_core.pricing import models
 
 _READS = "read readfile readmanyfiles view viewfile ls listdir listdirectory listfiles"
@@ -16,6 +19,8 @@ _FOLLOWS_A_COMMAND = "wait writestdin"
 _GUIDES = "skill useskill activateskill loadskill updatetopic"
 _EVERYDAY = frozenset(f"{_READS} {_SEARCHES} {_FOLLOWS_A_COMMAND} {_GUIDES}".split())
 _GO_ON_WITH_A_PLAN = ("taskupdate", "exitplanmode")  # never called unless a whole tool has begun one
+_SEARCH = "hc_search"  # it finds what is folded, so it stays declared beside `decompress`
+_FEWEST_IN_TOOLBOX = 4  # fewer tools take no more room than the toolbox itself
 
 
 def is_undecided(reading: Reading) -> bool:
@@ -36,6 +41,31 @@ def is_worth_it(reading: Reading, config: Config) -> bool:
         return False  # it began without us, and other tools would void its reasoning
     # Whoever forces a call from the start wants one answer, and a hidden round would double its price.
     return request.allows_hidden_rounds(history) and not request.forces_a_call
+
+
+def is_habit(share: float, gain: int) -> bool:
+    """Whether a tool that this share of conversations calls costs less whole than `gain` bytes shorter.
+
+    A conversation that calls it folded pays for a hidden round, and for those bytes after all.
+    """
+    return share * (ROUND_COST + gain) >= gain
+
+
+def toolbox_of(foldable: dict[str, Listed], request: ModelRequest) -> Toolbox | None:
+    """Our own tools are many and small, so that even their short forms would be a burden."""
+    way_back = request.tools.decompress
+    if not way_back:
+        return None
+    prefix = way_back.removesuffix("decompress")
+    ours = tuple(
+        tool
+        for name, listing in foldable.items()
+        if (tool := own_tool(name, SCHEME))
+        and name == listing.tool["name"] == prefix + tool
+        and tool != _SEARCH
+    )
+    toolbox = Toolbox(prefix, ours)
+    return toolbox if len(ours) >= _FEWEST_IN_TOOLBOX and toolbox.name not in request.tools.names else None
 
 
 def is_always_whole(name: str, request: ModelRequest) -> bool:

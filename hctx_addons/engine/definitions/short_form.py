@@ -5,10 +5,13 @@ import re
 from typing import Any
 
 from hctx_addons.engine.definitions.gist import gist
+from hctx_addons.engine.wire import toolbox
 from hctx_addons.engine.wire.body import Json
+from hctx_addons.engine.wire.toolbox import Toolbox
 
 OPENING = "Whole definition of the tool "
-_NOTE = "[More on first call: {ref}]"
+_NOTE = "[More: {ref}]"
+_ABOUT_TOOLBOX = "Call one of these HyperContext tools. The first call of each only shows its definition."
 _SCHEMA_KEYS = ("input_schema", "parameters", "parametersJsonSchema", "parameters_json_schema")
 _EXAMPLES = "input_examples"
 # A tool with any other key is deferred, run by the provider, called from code or unknown to us.
@@ -21,6 +24,10 @@ _CATALOG = re.compile(
 )
 
 _PROSE_IN_SCHEMA = ("description", "title", "examples", "example", "$comment", "$schema")
+_LIMITS = (
+    *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minLength", "maxLength"),
+    *("minItems", "maxItems", "pattern", "default"),
+)
 _SCHEMAS_BY_NAME = ("properties", "patternProperties", "$defs", "definitions")
 _SCHEMAS = ("items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf")
 
@@ -52,8 +59,22 @@ def shortened(tool: Json, ref: str) -> Json:
     return short | {"description": "\n".join(lines)}
 
 
+def toolbox_for(box: Toolbox, tools: list[Json]) -> Json:
+    """In the format of the last of those tools, and with its options, such as a cache mark."""
+    last, schema = tools[-1], toolbox.SCHEMA
+    lines = [
+        f"{name}: {gist(tool.get('description', ''))}" for name, tool in zip(box.tools, tools, strict=True)
+    ]
+    if last.get("strict"):
+        schema = schema | {"additionalProperties": False}
+    options = {key: value for key, value in last.items() if key not in (*_SCHEMA_KEYS, _EXAMPLES)}
+    # A tool with no arguments may have no schema.
+    key = next((key for tool in tools for key in _SCHEMA_KEYS if key in tool), "parameters")
+    return options | {"name": box.name, "description": "\n".join([_ABOUT_TOOLBOX, *lines]), key: schema}
+
+
 def _bare(schema: Any) -> Any:
-    """It allows the same calls, since a provider may hold the model to it."""
+    """It still allows every valid call, since a provider may hold the model to it."""
     if isinstance(schema, list):
         return list(map(_bare, schema))
     if not isinstance(schema, dict):
@@ -62,6 +83,6 @@ def _bare(schema: Any) -> Any:
     for key, value in schema.items():
         if key in _SCHEMAS_BY_NAME and isinstance(value, dict):  # where a property may be named `title`
             bare[key] = {name: _bare(inner) for name, inner in value.items()}
-        elif key not in _PROSE_IN_SCHEMA:
+        elif key not in (*_PROSE_IN_SCHEMA, *_LIMITS):
             bare[key] = _bare(value) if key in _SCHEMAS else value
     return bare

@@ -6,13 +6,14 @@ from functools import partial
 
 from hctx_addons.engine.definitions import holding
 from hctx_addons.engine.history.history import Position
-from hctx_addons.engine.history.shape import Part
+from hctx_addons.engine.history.shape import HELD, Part
 from hctx_addons.engine.request import ModelRequest
 from hctx_addons.engine.served import tools
 from hctx_addons.engine.served.reply import JoinedReply
 from hctx_addons.engine.served.splices import Splices
 from hctx_addons.engine.wire.rounds import ROUNDS
 from hctx_addons.engine.wire.rounds.base import Answer, Declaration, Hiding
+from hctx_addons.engine.wire.toolbox import Toolbox
 
 
 class HiddenRounds:
@@ -22,12 +23,17 @@ class HiddenRounds:
         self._request, self._client_end, self._started = request, client_end, time.monotonic()
         self._served = frozenset(tool.name for tool in served)
         self._unseen: dict[str, str] = {}
+        self._toolbox: Toolbox | None = None
         self._shown: set[str] = set()  # the definitions that this reply's rounds have shown
 
-    def expect(self, unseen: dict[str, str]) -> None:
+    def expect(self, unseen: dict[str, str], toolbox: Toolbox | None) -> None:
         """A round begins, whose model has not seen these definitions."""
         self._unseen = {name: text for name, text in unseen.items() if text not in self._shown}
-        self.reply.expect(Hiding(self._served, frozenset(self._unseen)))
+        self._toolbox = toolbox
+        served, held = self._served, frozenset(self._unseen)
+        if toolbox:  # only its complete call tells which tool is meant, and we answer an invalid one
+            served, held = served | {toolbox.name}, held | {toolbox.name.lower()}
+        self.reply.expect(Hiding(served, held), toolbox)
 
     def next_request(self, asker: tools.Asker) -> ModelRequest:
         if self.reply.is_unsafe:
@@ -61,6 +67,8 @@ class HiddenRounds:
     def _answer(self, asker: tools.Asker, call: Part) -> Answer:
         if call.tool in self._served:
             return tools.answer(asker, call)
+        if self._toolbox and call.tool.lower() == self._toolbox.name.lower():
+            return Answer(call, f"{HELD} {self._toolbox.usage}", failed=True)
         definition = self._unseen.get(call.tool.lower())
         if definition is None or definition in self._shown:
             return holding.answer(call, None)

@@ -12,6 +12,7 @@ from hctx_addons.engine.wire.body import Body, Json, dump, load
 from hctx_addons.engine.wire.events import Event, EventReader
 from hctx_addons.engine.wire.rounds import ROUNDS
 from hctx_addons.engine.wire.rounds.base import Answer, Hiding
+from hctx_addons.engine.wire.toolbox import Toolbox
 
 logger = logging.getLogger(__name__)
 
@@ -24,13 +25,14 @@ class JoinedReply:
         self._reader, self._epilogue = EventReader(), b""
         self._lost = self._in_array = False
         self._counted_rounds = 0
+        self._toolbox: Toolbox | None = None
         self.is_unsafe = False  # we cannot read it, and it may call a tool that must be held
         self.items: list[Json] = []  # the rounds so far, as the provider is to see them
         self.calls: list[Part] = []  # those of the last round
         self.our_calls: dict[int, Part] = {}  # the hidden ones, by their place among those
 
-    def expect(self, hiding: Hiding) -> None:
-        self._rounds.hiding = hiding
+    def expect(self, hiding: Hiding, toolbox: Toolbox | None) -> None:
+        self._rounds.hiding, self._toolbox = hiding, toolbox
 
     def forget_rounds(self) -> None:
         """The provider is asked as if for the first time. The client keeps what it has got."""
@@ -82,8 +84,21 @@ class JoinedReply:
         """What the client gets once the provider's stream has ended, before the next round or the close."""
         rest = b"".join(map(self._relayed, self._reader.rest()))
         reply = self._rounds.end_of_stream() if self.is_ours else None
+        released = self._unwrap(reply)
         self._take(reply)
+        rest += b"".join(self._encoded(self._rounds.release(call)) for call in released)
         return rest + self._encoded(self._rounds.before_next_round()) if reply and self.goes_on else rest
+
+    def _unwrap(self, reply: Json | None) -> list[Json]:
+        """Translates the calls of the toolbox. Returns the calls that have waited for that, and may run."""
+        if not (reply and self._toolbox):
+            return []
+        pieces = self._rounds.pieces_of(reply)
+        waited = self._rounds.hidden_among(pieces)
+        for piece in pieces:
+            self._toolbox.unwrap(self._rounds, piece)
+        hidden = self._rounds.hidden_among(pieces)
+        return [piece for at, piece in enumerate(pieces) if waited[at] and not hidden[at]]
 
     def close_stream(self) -> bytes:
         return self._encoded(self._rounds.closing()) + self._epilogue
@@ -105,6 +120,7 @@ class JoinedReply:
                 for chunk in reply:
                     self._rounds.relay(chunk)
                 reply = self._rounds.end_of_stream()
+            self._rounds.intervened |= bool(self._unwrap(reply))
             self._take(reply)
         except (ValueError, LookupError, TypeError, AttributeError):
             self._take(None)
@@ -131,7 +147,8 @@ class JoinedReply:
         if reply:
             self._rounds.finish(reply)
         # A tool is held only once in a reply, so such rounds need no limit.
-        if all(call.tool in hiding.served for call in self.our_calls.values()):
+        unseen = hiding.held - {name.lower() for name in hiding.served}
+        if unseen.isdisjoint(call.tool.lower() for call in self.our_calls.values()):
             self._counted_rounds += 1
 
     def answer(self, answer: Callable[[Part], Answer]) -> None:

@@ -1,18 +1,20 @@
 """Which tools a request declares, in any format, and whether ours are among them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from hctx_addons.engine.wire.body import Json, dump, load
+from hctx_addons.engine.wire.toolbox import Toolbox
 from hctx_core.calls.kinds import own_tool
 from hctx_core.original import SCHEME
 
 _HOSTED = re.compile(
     r"(?:web_search|web_fetch|file_search|code_interpreter|code_execution|image_generation)\b"
 )
-_HOLDERS = ("function", "custom", "functionDeclarations", "function_declarations", "tools")
+_GROUPS = ("functionDeclarations", "function_declarations", "tools")
+_HOLDERS = ("function", "custom", *_GROUPS)
 
 
 class Tools(NamedTuple):
@@ -27,7 +29,9 @@ class FoldedTools(NamedTuple):
 
     lists: dict[bytes, bytes]  # what goes out for each piece of the request that declares tools
     texts: dict[str, str]  # each folded tool's whole definition
-    gain: int  # bytes
+    gains: dict[str, int]  # the bytes that each of those saves
+    gain: int  # bytes in all
+    toolbox: Toolbox | None = None  # stands for those that are not declared at all
 
 
 @lru_cache(maxsize=64)
@@ -67,3 +71,16 @@ def with_replaced(tools: Any, replacements: dict[str, Json]) -> Any:
             tool.clear()
             tool.update(replacements[name])
     return tools
+
+
+def without(tools: Any, names: Collection[str]) -> Any:
+    """A copy that lacks the tools of these names. Namespaces stay as they are."""
+    if isinstance(tools, list):
+        return [without(each, names) for each in tools if _own_name(each) not in names]
+    if not isinstance(tools, dict) or tools.get("type") == "namespace":
+        return tools
+    return tools | {key: without(tools[key], names) for key in _GROUPS if key in tools}
+
+
+def _own_name(tool: Any) -> Any:
+    return (tool.get("function") or tool).get("name") if isinstance(tool, dict) else None

@@ -138,6 +138,7 @@ class _Keeper:
 
     def __init__(self, wire: Wire, body: Body, history: History, form: Form) -> None:
         self._wire, self._items, self._entries = wire, body.items, history.entries
+        self._toolbox = form.definitions.toolbox if form.definitions else None
         self._thinking_from, self._without_thinking = form.thinking_from, wire.without_thinking
         if (
             (fold := form.fold)
@@ -167,4 +168,4 @@ class _Keeper:
                 items.append(dump(extended))
             else:
                 items.append(item)
-        return items
+        return self._toolbox.wrapped(ROUNDS[self._wire.name], items) if self._toolbox else items

@@ -7,7 +7,7 @@ CREATE TABLE declared_tool (
     project TEXT NOT NULL, session TEXT NOT NULL, client TEXT NOT NULL, name TEXT NOT NULL,
     size INTEGER NOT NULL, size_sent INTEGER NOT NULL, time REAL NOT NULL, called REAL,
     PRIMARY KEY (project, session, client, name)) WITHOUT ROWID;
-CREATE INDEX declared_tool_called ON declared_tool (client, called) WHERE called IS NOT NULL
+CREATE INDEX declared_tool_time ON declared_tool (client, time)
 """
 
 

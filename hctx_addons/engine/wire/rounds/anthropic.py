@@ -4,7 +4,7 @@ from collections.abc import Buffer
 
 from hctx_addons.engine.wire import cache_marks
 from hctx_addons.engine.wire.anthropic import INPUT_COUNTS, updated_usage
-from hctx_addons.engine.wire.base import parsed_arguments
+from hctx_addons.engine.wire.base import as_blocks, parsed_arguments
 from hctx_addons.engine.wire.body import Body, Json, dump, load
 from hctx_addons.engine.wire.rounds.base import Answer, Declaration, Rounds, append_tools, summed
 
@@ -12,6 +12,7 @@ from hctx_addons.engine.wire.rounds.base import Answer, Declaration, Rounds, app
 class AnthropicRounds(Rounds):
     named_events = True
     single_use = ("fallback_credit_token",)
+    arguments_key, arguments_are_text = "input", False
 
     def __init__(self, body: Body) -> None:
         super().__init__(body)
@@ -54,6 +55,10 @@ class AnthropicRounds(Rounds):
         return [dump(message | {"content": ours[0]["content"] + message["content"]})]
 
     @staticmethod
+    def pieces_in(item: Json) -> list[Json]:
+        return as_blocks(item.get("content"))
+
+    @staticmethod
     def pieces_of(reply: Json) -> list[Json]:
         return list(reply["content"])
 
@@ -77,7 +82,7 @@ class AnthropicRounds(Rounds):
         index = event["index"]
         if kind == "content_block_start":
             self._blocks[index] = dict(event["content_block"])
-            if self._hidden_among(self._blocks.values())[-1]:
+            if self.hidden_among(self._blocks.values())[-1]:
                 self.intervened = True
             else:
                 self._shown[index], self._shown_count = self._shown_count, self._shown_count + 1
@@ -90,6 +95,15 @@ class AnthropicRounds(Rounds):
         if not self.intervened:
             return [event]
         return [] if shown is None else [event | {"index": shown}]
+
+    def release(self, call: Json) -> list[Json]:
+        index, self._shown_count = self._shown_count, self._shown_count + 1
+        delta = {"type": "input_json_delta", "partial_json": dump(call["input"]).decode()}
+        return [
+            {"type": "content_block_start", "index": index, "content_block": call | {"input": {}}},
+            {"type": "content_block_delta", "index": index, "delta": delta},
+            {"type": "content_block_stop", "index": index},
+        ]
 
     def end_of_stream(self) -> Json | None:
         for block in self._blocks.values():

@@ -44,6 +44,8 @@ class Rounds(ABC):
 
     named_events: ClassVar[bool] = False  # each event has an `event:` line
     single_use: ClassVar[tuple[str, ...]] = ()  # fields that are valid only with the client's own history
+    arguments_key: ClassVar[str] = "arguments"  # in a call
+    arguments_are_text: ClassVar[bool] = True  # rather than an object
 
     def __init__(self, body: Body) -> None:
         self.hiding = Hiding()  # in the present round
@@ -90,6 +92,16 @@ class Rounds(ABC):
         """Our results with the first item of the client's. `places` are our calls' among all calls."""
         return [*map(dump, ours), theirs]
 
+    @staticmethod
+    @abstractmethod
+    def pieces_in(item: Json) -> list[Json]:
+        """Those pieces of an item of the history among which its calls are."""
+
+    @staticmethod
+    def named_results_in(item: Json) -> list[Json]:
+        """The results in an item of the history, where they repeat their tool's name."""
+        return []
+
     # The reply.
 
     @abstractmethod
@@ -125,11 +137,20 @@ class Rounds(ABC):
     def called_by(piece: Json) -> str | None:
         """The tool's name, if the piece is a call that we can answer."""
 
+    @staticmethod
+    def function_of(piece: Json) -> Json:
+        """The part of such a call that has its name and arguments."""
+        return piece
+
+    @abstractmethod
+    def release(self, call: Json) -> list[Json]:
+        """The events that give the client a call of the finished round, which `relay` had kept from it."""
+
     def name_of(self, call: Part, item: Json) -> str | None:
         """The same for a call in an item of the history."""
         return call.tool
 
-    def _hidden_among(self, pieces: Iterable[Json]) -> list[bool]:
+    def hidden_among(self, pieces: Iterable[Json]) -> list[bool]:
         """For the present round's pieces, from its first."""
         return self.hiding.among(map(self.called_by, pieces))
 

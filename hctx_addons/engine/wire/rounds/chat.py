@@ -81,12 +81,24 @@ class ChatRounds(Rounds):
         ]
 
     @staticmethod
+    def pieces_in(item: Json) -> list[Json]:
+        return item.get("tool_calls") or []
+
+    @staticmethod
+    def named_results_in(item: Json) -> list[Json]:
+        return [item] if item.get("role") == "tool" else []
+
+    @staticmethod
+    def function_of(piece: Json) -> Json:
+        return piece.get("function") or piece.get("custom") or {}
+
+    @staticmethod
     def pieces_of(reply: Json) -> list[Json]:
         return _message_of(reply).get("tool_calls") or []
 
     @staticmethod
     def called_by(piece: Json) -> str | None:
-        return (piece.get("function") or piece.get("custom") or {}).get("name") or None
+        return ChatRounds.function_of(piece).get("name") or None
 
     def note_end(self) -> None:
         self._finish = self._finish or ("tool_calls" if self._calls else "stop")  # some servers give none
@@ -136,12 +148,17 @@ class ChatRounds(Rounds):
         _grow(call, {key: value for key, value in fragment.items() if key != "index"})
         if place in self._shown:
             return fragment | {"index": self._shown[place]}
-        if self._hidden_among(self._calls)[place]:
+        if self.hidden_among(self._calls)[place]:
             self.intervened = True
         elif self.called_by(call):
             self._shown[place], self._shown_count = self._shown_count, self._shown_count + 1
             return call | {"index": self._shown[place]}
         return None
+
+    def release(self, call: Json) -> list[Json]:
+        index, self._shown_count = self._shown_count, self._shown_count + 1
+        delta = {"role": "assistant", "tool_calls": [call | {"index": index}]}
+        return [self._chunk([{"index": 0, "delta": delta, "finish_reason": None}])]
 
     def _chunk(self, choices: list[Json]) -> Json:
         first = self.finished[0] if self.finished else self._reply
@@ -161,7 +178,7 @@ class ChatRounds(Rounds):
     def items_of(self, reply: Json) -> list[Json]:
         message = {key: value for key, value in _message_of(reply).items() if value or key in _PROSE[:2]}
         if "tool_calls" in message:
-            calls = zip(message["tool_calls"], self._hidden_among(message["tool_calls"]), strict=True)
+            calls = zip(message["tool_calls"], self.hidden_among(message["tool_calls"]), strict=True)
             message["tool_calls"] = [
                 _well_formed(call) if hidden and "function" in call else call for call, hidden in calls
             ]

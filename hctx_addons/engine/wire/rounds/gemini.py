@@ -11,6 +11,7 @@ _SIGNATURE = "thoughtSignature"
 
 class GeminiRounds(Rounds):
     single_use = spellings("continuationToken")
+    arguments_key, arguments_are_text = "args", False
 
     def __init__(self, body: Body) -> None:
         super().__init__(body)
@@ -74,12 +75,24 @@ class GeminiRounds(Rounds):
         return [dump(content | {"parts": content["parts"] + parts[len(places) :]})]
 
     @staticmethod
+    def pieces_in(item: Json) -> list[Json]:
+        return item.get("parts") or []
+
+    @staticmethod
+    def named_results_in(item: Json) -> list[Json]:
+        return [part["functionResponse"] for part in item.get("parts") or [] if part.get("functionResponse")]
+
+    @staticmethod
+    def function_of(piece: Json) -> Json:
+        return piece.get("functionCall") or {}
+
+    @staticmethod
     def pieces_of(reply: Json) -> list[Json]:
         return _parts_of(reply)
 
     @staticmethod
     def called_by(piece: Json) -> str | None:
-        return (piece.get("functionCall") or {}).get("name")
+        return GeminiRounds.function_of(piece).get("name")
 
     def _visible(self, parts: Iterable[tuple[Json, bool]]) -> list[Json]:
         shown = []
@@ -100,7 +113,7 @@ class GeminiRounds(Rounds):
         self._parts += parts
         shown = parts
         if any(map(self.called_by, parts)):
-            shown = self._visible(zip(parts, self._hidden_among(self._parts)[earlier:], strict=True))
+            shown = self._visible(zip(parts, self.hidden_among(self._parts)[earlier:], strict=True))
         if candidate.get("finishReason"):
             self._last = event
         elif self._last and (usage := _inner(event).get("usageMetadata")):
@@ -112,6 +125,10 @@ class GeminiRounds(Rounds):
             self._held += shown
             return []
         return [_with_parts(event, shown)] if shown else []
+
+    def release(self, call: Json) -> list[Json]:
+        self._held.append(call)  # it goes out with the closing chunk
+        return []
 
     def end_of_stream(self) -> Json | None:
         reply = self._last and _with_parts(self._last, _merged(self._parts))

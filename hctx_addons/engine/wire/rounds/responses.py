@@ -54,6 +54,10 @@ class ResponsesRounds(Rounds):
         ]
 
     @staticmethod
+    def pieces_in(item: Json) -> list[Json]:
+        return [item]
+
+    @staticmethod
     def pieces_of(reply: Json) -> list[Json]:
         return reply.get("output") or []
 
@@ -72,14 +76,14 @@ class ResponsesRounds(Rounds):
             return []
         if kind in _ENDINGS:
             self._response = event["response"]
-            if self.intervened or any(self._hidden_among(self.pieces_of(event["response"]))):
+            if self.intervened or any(self.hidden_among(self.pieces_of(event["response"]))):
                 self.intervened = True
                 return []
         if kind == "response.output_item.done":
             self._items.append(event["item"])
         if index is not None and index not in self._shown:
             self._begun.append(event.get("item") or {})
-            hidden = self._hidden_among(self._begun)[-1]
+            hidden = self.hidden_among(self._begun)[-1]
             self._shown[index] = None if hidden else self._shown_count
             self._shown_count += not hidden
             self.intervened |= hidden
@@ -93,6 +97,17 @@ class ResponsesRounds(Rounds):
             if self._shown[index] is None
             else [self._numbered(event | {"output_index": self._shown[index]})]
         )
+
+    def release(self, call: Json) -> list[Json]:
+        index, self._shown_count = self._shown_count, self._shown_count + 1
+        item_id, arguments = call.get("id"), call.get("arguments", "")
+        events = [
+            {"type": "response.output_item.added", "item": call | {"arguments": "", "status": "in_progress"}},
+            {"type": "response.function_call_arguments.delta", "item_id": item_id, "delta": arguments},
+            {"type": "response.function_call_arguments.done", "item_id": item_id, "arguments": arguments},
+            {"type": "response.output_item.done", "item": call},
+        ]
+        return [self._numbered(event | {"output_index": index}) for event in events]
 
     def _numbered(self, event: Json) -> Json:
         self._sequence += 1

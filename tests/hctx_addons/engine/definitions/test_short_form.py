@@ -31,7 +31,7 @@ def test_gist(description, expected):
     assert gist(description) == expected
 
 
-def test_a_short_form_keeps_its_catalogs_its_options_and_all_that_shapes_a_call():
+def test_a_short_form_keeps_its_catalogs_its_options_and_the_shape_of_a_call():
     tool = {
         "name": "Agent",
         "description": "Starts an agent. It is costly.\n\nAvailable agent types:\n"
@@ -51,12 +51,12 @@ def test_a_short_form_keeps_its_catalogs_its_options_and_all_that_shapes_a_call(
     }
     assert shortened(tool, "ctx://ref") == {
         "name": "Agent",
-        "description": "Starts an agent. [More on first call: ctx://ref]\nAvailable agent types:\n"
+        "description": "Starts an agent. [More: ctx://ref]\nAvailable agent types:\n"
         "- review: Reviews code. Use proactively after each edit.\n- plan: Plans.\n"
         "available_modes:\n- fork: Copies you.",
         "input_schema": {
             "properties": {
-                "description": {"type": "string", "maxLength": 40},
+                "description": {"type": "string"},
                 "tags": {"items": {"anyOf": [{"const": {"title": "kept"}}]}},
             },
             "required": ["description"],
