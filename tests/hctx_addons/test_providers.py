@@ -13,7 +13,9 @@ from hctx_addons.engine.wire import endpoint_at, view
 from hctx_addons.engine.wire.base import as_blocks
 from hctx_addons.engine.wire.replies import usage_in
 from hctx_cli.simulator.client import Refused
+from hctx_cli.simulator.our_tools import our_tools
 from hctx_cli.simulator.provider import Call, Refusal, Reply
+from hctx_core.clients.hosts import MODEL_HOSTS, is_within
 from hctx_core.config import Config
 from hctx_core.index import activity, ledger
 from hctx_core.pricing.prices import tariff_of
@@ -189,6 +191,33 @@ def test_each_of_qwens_tiers_is_known():
     assert [tariff.tier_start_near(size) for size in sizes] == [32_000, 32_000, 128_000, 256_000]
 
 
+def test_a_fold_keeps_requests_out_of_qwens_dearer_tier():
+    def largest_request(**prices):
+        # Reads are so cheap that they alone would call for no fold yet.
+        config = {"models": {"qwen3-coder-plus": {"cacheReadPrice": 0.06, **prices}}}
+        bench = Bench("chat", model="qwen3-coder-plus", config=config, system="Work with care. " * 18_000)
+        bench.origin = "https://dashscope.aliyuncs.com"
+        bench.client.say(f"Go on at {prices}.")  # the same words would get the same folds
+        bench.provider.script = lambda prompt: Reply(calls=(Call("Bash", {"command": "make"}),))
+        for step in range(40):
+            bench.send()
+            bench.client.answer(f"step {step} built one more part of the shop\n" * 90)
+        return max(each.usage.input for each in bench.provider.received)
+
+    assert largest_request() < 128_000 < largest_request(inputPrice=1.8)  # one price means no tiers
+
+
+@pytest.mark.parametrize(
+    "host",
+    [
+        *("europe-west4-aiplatform.googleapis.com", "shop.cognitiveservices.azure.com"),
+        *("token-plan-cn.xiaomimimo.com", "tokenhub.tencentmaas.com", "api.stepfun.ai"),
+    ],
+)
+def test_regional_and_plan_hosts_count_as_model_hosts(host):
+    assert is_within(host, MODEL_HOSTS)
+
+
 @pytest.mark.shared_proxy
 @pytest.mark.parametrize(("token", "is_signed"), [("sk-ant-oat01-made-up", True), ("made-up-key", False)])
 def test_a_subscriptions_request_with_a_hash_of_its_body_passes_untouched(proxy, token, is_signed):
@@ -362,3 +391,15 @@ def test_where_cache_reads_cost_next_to_nothing_a_fold_waits_until_it_is_free():
     bench.step(pause=3600)  # which teaches that the cache does not last so long
     bench.step(pause=3600)
     assert bench.sent[-1].new_fold
+
+
+@pytest.mark.parametrize(("model", "read_price"), [("deepseek-v4-flash", 0.02), ("mimo-v2.5-pro", 0.008)])
+def test_there_a_conversation_that_never_folds_pays_under_two_percent_for_our_tools(model, read_price):
+    bills = []
+    for ours in ([], our_tools(Config({}))):
+        bench = Bench("chat", model=model, tools=["Bash", *ours], system="Work with care. " * 2500)
+        bench.caller = replace(bench.caller, may_serve=False)
+        bench.run(60)
+        assert not any(attempt.fold for attempt in bench.sent)
+        bills.append(sum(each.usage.input_cost(read_price) for each in bench.provider.received))
+    assert bills[0] < bills[1] < 1.02 * bills[0]

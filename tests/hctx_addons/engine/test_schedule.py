@@ -32,6 +32,14 @@ def test_a_young_conversation_waits_longer_since_it_may_end_before_a_fold_has_pa
     assert period(0) > period(2000)
 
 
+@pytest.mark.parametrize("loses_reasoning", ["binds_thinking", "drops_reasoning"])
+def test_a_model_that_would_lose_its_reasoning_is_folded_sooner_where_a_turn_starts(loses_reasoning):
+    def period(terms):
+        return next(steps for steps in range(1, 99) if cut_for([USUAL] * (110 + steps), 100, terms))
+
+    assert period(TERMS._replace(**{loses_reasoning: True})) < period(TERMS)
+
+
 def test_a_fold_waits_for_a_big_step_that_is_about_to_become_foldable():
     before = [USUAL] * 130
     assert cut_for([*before, *[USUAL] * 10], 100) == 130
