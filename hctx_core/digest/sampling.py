@@ -17,6 +17,7 @@ _KEPT_AT_START, _KEPT_AT_END = 200, 2000
 _MOST_NEW, _MOST_FAILURES, _MOST_REMEMBERED = 2000, 300, 50_000
 _AROUND_A_FAILURE = 15
 _WITHOUT_DIGITS = str.maketrans("", "", "0123456789")
+_WITHOUT_HEX_DIGITS = str.maketrans("", "", "0123456789abcdef")
 
 
 class Sample(NamedTuple):
@@ -37,7 +38,8 @@ def sample_of(lines: Iterable[str], wanted: Container[int] = ()) -> Sample:
         joined = "\n".join(bare)
         if size <= WHOLE_CHARACTERS and count <= WHOLE_LINES:
             start += bare
-        patterns = joined.translate(_WITHOUT_DIGITS).split("\n")
+        # Ids make every line new. Once only failures are still kept, the letters of ids need not count.
+        patterns = joined.translate(_WITHOUT_DIGITS if new < _MOST_NEW else _WITHOUT_HEX_DIGITS).split("\n")
         if len(seen) > _MOST_REMEMBERED:
             seen.clear()
         # Most batches hold nothing new, which one set operation shows.

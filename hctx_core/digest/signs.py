@@ -31,6 +31,10 @@ _CLUE = _any_of(
 _PASSING = _any_of(
     r"[✓✔√○↓]|ok\b|PASS\b|--- (?:PASS|SKIP)|=== (?:RUN|PAUSE|CONT|NAME)|\(pass\)|# Subtest:",
     r"Passed \S|\[ +(?:OK|RUN) +\]|已通过 |\S+\.py::(?!.*\b(?:FAILED|ERROR)\b)",
+)
+# These may stand anywhere in a line, so they are slow to look for, and have a clue of their own.
+_PASSED_CLUE = _any_of(r"PASSED|SKIPPED|XFAIL|\.\.\.")
+_PASSED = _any_of(
     r"(?!.*\bFAILED\b).*?(?:\b(?:PASSED|SKIPPED|XFAIL)\b|\.\.\. ?(?i:ok|ignored|skipped|passed)\b)",
 )
 # A script that a CI service echoes, or code that a traceback quotes, only mentions failures.
@@ -136,7 +140,8 @@ def sign_of(line: str) -> Sign:
 
 def is_passing(line: str) -> bool:
     """Whether it is one of the many lines that say that a test started, passed or was left out."""
-    return bool(_PASSING.match(line[:SCANNED]))
+    line = line[:SCANNED]
+    return bool(_PASSING.match(line) or (_PASSED_CLUE.search(line) and _PASSED.match(line)))
 
 
 def is_complaint(line: str) -> bool:

@@ -77,7 +77,7 @@ def recall(
             count = sum(1 for _ in _lines(_pieces(row, full))) if full else originals.line_count(row)
             ranges = [(max(count + 1 + first, 1) if first < 0 else first, last) for first, last in ranges]
         first = min(ranges)[0]
-        chosen = within(ranges, lines_from(first))
+        chosen = within(ranges, lines_from(first)) if lines else lines_from(first)
         if pattern:
             found, otherwise = matches(pattern, chosen, context), f"No line of {row.ref} matches {grep!r}.\n"
         else:

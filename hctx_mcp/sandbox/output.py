@@ -85,8 +85,6 @@ class Output:
         try:
             originals.store([*beside, original], holder)
             self.ref = original.ref
-            if isinstance(self.content, Path):
-                threading.Thread(target=catch_up, daemon=True).start()  # or the next search would wait long
         except (HctxError, OSError, *INDEX_ERRORS) as error:
             # The code has run, so its exit status and digest must still reach the model.
             self.not_stored_because = str(error)
@@ -179,4 +177,7 @@ def report(
         failed = run.failed and (output is stderr or not stderr.size)
         may_stay_whole = budget == FULL_BUDGET and output.size <= _LARGEST_WHOLE
         sections.append(name + output.summary(run, budget, failed, may_stay_whole))
+    # Index a huge output now, or the next search would wait long. Any earlier, it would slow the digest.
+    if any(output.ref and isinstance(output.content, Path) for output in outputs):
+        threading.Thread(target=catch_up, daemon=True).start()
     return sections

@@ -166,6 +166,13 @@ def test_an_output_of_any_length_keeps_its_one_failure_and_its_end():
     assert re.match(r"output, \d+ of 300000 lines", short.describe())
 
 
+def test_a_failure_is_found_among_lines_whose_ids_make_each_one_new():
+    lines = [
+        f"request {n * 0x9E3779B97F4A7C15:x} {'served' if n != 30_000 else 'failed'}" for n in range(60_000)
+    ]
+    assert f"| 30001: {lines[30_000]}" in digest_lines(lines, 400).quote()
+
+
 @pytest.mark.parametrize("colour", ["", "\x1b[31m" * 8], ids=["plain", "small without its colours"])
 def test_a_huge_failure_shows_its_message_rather_than_the_code_that_it_quotes(colour):
     code = [f"{colour}const value{n} = compute({n});" for n in range(20_000 if colour else 40_000)]
