@@ -197,8 +197,9 @@ def test_a_fold_keeps_requests_out_of_qwens_dearer_tier():
         config = {"models": {"qwen3-coder-plus": {"cacheReadPrice": 0.06, **prices}}}
         bench = Bench("chat", model="qwen3-coder-plus", config=config, system="Work with care. " * 18_000)
         bench.origin = "https://dashscope.aliyuncs.com"
-        bench.client.say(f"Go on at {prices}.")  # the same words would get the same folds
-        bench.provider.script = lambda prompt: Reply(calls=(Call("Bash", {"command": "make"}),))
+        bench.client.say("Go.")
+        call = Call("Bash", {"command": f"make {len(prices)}"})  # the same steps would get the same folds
+        bench.provider.script = lambda prompt: Reply(calls=(call,))
         for step in range(40):
             bench.send()
             bench.client.answer(f"step {step} built one more part of the shop\n" * 90)
