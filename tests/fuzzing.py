@@ -16,6 +16,7 @@ from hctx_addons.engine.served.reply import JoinedReply
 from hctx_addons.engine.wire import endpoint_at
 from hctx_addons.engine.wire.events import EventReader
 from hctx_addons.engine.wire.rounds.base import Hiding
+from hctx_addons.engine.wire.toolbox import Toolbox
 from hctx_cli.replay.transcripts import read_transcript
 from hctx_cli.simulator.client import WIRES, ScriptedClient
 from hctx_cli.simulator.provider import Call, Provider, Reply
@@ -129,7 +130,9 @@ def replies(data):
     wire, _ = endpoint_at(client.path)
     sent = b"".join(b"data: %b\n\n" % json.dumps(event).encode() for event in mutated(stream, data[1:]))
     joined = JoinedReply(wire, wire.body(json.dumps(client.body()).encode()))
-    joined.expect(Hiding(frozenset(["decompress"]), frozenset(["deploy"])))
+    joined.expect(
+        Hiding(frozenset(["decompress", "call"]), frozenset(["deploy", "call"])), Toolbox("", ("ctx_job",))
+    )
     with _quiet():
         relayed = joined.feed(sent) + joined.end_stream()
     # But a piece of a call that comes before the call's name has to wait for it.

@@ -88,6 +88,18 @@ def test_an_invalid_call_is_answered_and_never_reaches_the_client(proxy):
         assert len(link.provider.received) == MOST_ROUNDS + 1
 
 
+def test_after_a_fold_the_tool_is_held_again_and_bound_thinking_stays_valid(proxy):
+    run = boxed("ctx_execute", json.dumps(CODE))
+    with wired(proxy, "anthropic-bound", tools=TOOLS) as link:
+        for _ in range(2):
+            scripted(link, Reply("", (run,), "One."), Reply("", (run,), "Two."))
+            assert calls(link.step()) == [RUN]
+            assert "Default timeout 120 s" in results(link.last)
+            while "Default timeout 120 s" in link.last.text:
+                link.step()
+        assert link.provider.refusals == []
+
+
 def test_a_tool_that_is_a_habit_or_never_folded_is_declared_under_its_own_name():
     bench = Bench(tools=TOOLS, config={"compression": {"neverFold": {"tools": ["*ctx_job"]}}})
     bench.provider.script = lambda prompt: Reply(calls=(Call(*RUN),))
