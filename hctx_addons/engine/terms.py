@@ -15,7 +15,7 @@ from hctx_core.pricing.usage import HOUR_WRITE
 _NEXT_STEP, _STEPS_LATELY = 7000, 50
 _FEW_STEPS = 10
 _PAUSE_MEMORY = 100  # requests over which the rate of pauses is averaged
-_PAUSELESS_START = 20  # a young conversation's rate is as if so many requests without a pause came before it
+_PAUSELESS_START = 20  # requests with no pause that are assumed before the first, to steady the early rate
 # Above this rate, writing the newest steps again after each pause costs more than the hour's premium saves.
 _RARE_PAUSES = 0.05
 # With cache reads below this price, a fold takes so many steps to pay for itself that the conversation often
@@ -49,7 +49,7 @@ def lifetimes(reading: Reading, state: State) -> tuple[int, int] | None:
 def before_first_fold(
     chosen: tuple[int, int] | None, reading: Reading, config: Config
 ) -> tuple[int, int] | None:
-    """Of those lifetimes, only a shorter one is worth having: a short history is cheap to write again."""
+    """Before a fold we only ever shorten the client's lifetime: a short history is cheap to write again."""
     is_shorter = chosen is not None and chosen[1] != reading.caching.lifetime
     return chosen if is_shorter and not config["compression.paused"] else None
 
@@ -93,7 +93,7 @@ def _next_step(reading: Reading) -> float:
 
 
 def _is_mostly_new(reading: Reading) -> bool:
-    """After an edit of an old step, the state is the one before it, and no cache holds all that follows."""
+    """Whether most of the history is new to the cache, as when the client has changed an old step."""
     history, before = reading.history, reading.before
     if history.length - before.length <= _FEW_STEPS:
         return False

@@ -12,14 +12,14 @@ class Provider(NamedTuple):
     path: str = ""  # how the path starts
     # A plan has a fixed price, so no money is shown. This is what its quota counts.
     plan: Literal["", "tokens", "requests"] = ""
-    # Where it has no Claude: how a name starts, and the model that answers to it. Any other is unknown.
+    # For a host that answers to Claude's names with its own models: a name's start, and the model behind it.
     in_place_of_claude: tuple[tuple[str, str], ...] | None = None
-    # How a model's name starts, and the seconds for which its cache is documented to hold unasked.
+    # The start of a model's name, and the documented lifetime of its cache in seconds, if none is asked for.
     cache_lifetimes: tuple[tuple[str, int], ...] = ()
 
     @property
     def counts_requests(self) -> bool:
-        """Then a fold saves nothing, and each recall costs."""
+        """On such a plan a fold saves nothing, and each recall costs a request."""
         return self.plan == "requests"
 
     def model_behind(self, name: str) -> str:
@@ -48,7 +48,7 @@ _VOLCENGINE = _without_claude("ark.cn-beijing.volces.com")
 _TENCENT = _without_claude("api.lkeap.cloud.tencent.com", "tokenhub.tencentmaas.com")
 _STEPFUN = _without_claude("api.stepfun.com", "api.stepfun.ai")
 
-# The first that fits, so a plan stands before the host that it shares.
+# The first match is used, so a plan must come before the plain entry for its host.
 PROVIDERS = (
     Provider(("githubcopilot.com",), plan="requests"),
     Provider(

@@ -88,7 +88,7 @@ def recall(
 
 
 def _check_rules(row: OriginalRow, reader: Reader) -> None:
-    """Summaries and episodes quote their outputs, so one forbidden file closes all that is above it."""
+    """Summaries quote their outputs, so one that covers a forbidden file is forbidden too."""
     episodes = Episodes()
     for each in filter(None, map(originals.find, originals.refs_under([row.ref]))):
         turns = episodes[each.id] if each.kind == "episode" else filter(None, [episodes.turn_of(each.id)])

@@ -15,7 +15,7 @@ from hctx_core.index.declared_tools import Carrier, Declared
 from hctx_core.original import Child, Original
 
 HABIT_SECONDS = 14 * 86_400  # how far back we look for the tools that a user calls
-_NEWEST_STEPS = 3  # whose calls are noted; a history that we meet late has older ones
+_NEWEST_STEPS = 3  # only their calls count as new, even if we meet a long history for the first time
 _MOST_UNSAVED = 10_000
 
 
@@ -49,7 +49,7 @@ class Catalog:
         )
 
     def _folded(self, reading: Reading, state: State, config: Config) -> FoldedTools | None:
-        """Their whole definitions are in the index when this returns."""
+        """The tools as they go out. The whole definitions of the folded ones are stored first."""
         request, kept, patterns = reading.request, state.kept_whole, config["compression.neverFold.tools"]
         if kept is None or state.definitions_refused or not request.allows_hidden_rounds(reading.history):
             return None
@@ -69,7 +69,7 @@ class Catalog:
         return tools
 
     def _store(self, texts: tuple[str, ...]) -> None:
-        """Under one parent, so that one look-up tells whether a purge or retention has taken any."""
+        """Stores the definitions under one parent, so that one look-up tells whether they are still there."""
         with self._lock:
             if texts not in self._bundles:
                 children = list(map(original_of, texts))
@@ -81,7 +81,7 @@ class Catalog:
             originals.store(bundle, None)
 
     def note(self, reading: Reading, sent: FoldedTools | None) -> None:
-        """What a request declared, once an hour, and what its new steps called. `flush` writes it."""
+        """Notes the declared tools once an hour, and each new call at once. `flush` writes the notes."""
         request, history = reading.request, reading.history
         session = request.caller.session or reading.before.conversation
         carrier = Carrier(request.project, session, request.caller.client)

@@ -15,31 +15,32 @@ from hctx_core.pricing import models
 _READS = "read readfile readmanyfiles view viewfile ls listdir listdirectory listfiles"
 _SEARCHES = "glob grep grepsearch find findfiles filesearch searchfiles searchfilecontent codebasesearch"
 _FOLLOWS_A_COMMAND = "wait writestdin"
-# Like a to-do list's, their descriptions tell the model how to work before it has called them.
+# These descriptions tell the model how to work, so it must read them before it ever calls the tool.
 _GUIDES = "skill useskill activateskill loadskill updatetopic"
 _EVERYDAY = frozenset(f"{_READS} {_SEARCHES} {_FOLLOWS_A_COMMAND} {_GUIDES}".split())
-_GO_ON_WITH_A_PLAN = ("taskupdate", "exitplanmode")  # never called unless a whole tool has begun one
+# These only continue a plan that another tool has begun, so they need not start whole.
+_GO_ON_WITH_A_PLAN = ("taskupdate", "exitplanmode")
 _SEARCH = "hc_search"  # it finds what is folded, so it stays declared beside `decompress`
 _FEWEST_IN_TOOLBOX = 4  # fewer tools take no more room than the toolbox itself
 
 
 def is_undecided(reading: Reading) -> bool:
-    """Many conversations open with the same words, so an opening's state is not this conversation's own."""
+    """A first request always is: a state found for it belongs to another conversation that opened alike."""
     return not reading.history.length or reading.before.time is None
 
 
 def is_worth_it(reading: Reading, config: Config) -> bool:
-    """For a conversation that we meet for the first time."""
+    """Whether to fold any definition in a conversation that we meet for the first time."""
     request, history = reading.request, reading.history
     if config["compression.paused"] or not config["compression.foldDefinitions"]:
         return False
     if request.provider.counts_requests:
-        return False  # a hidden round would cost, and a shorter request save nothing
+        return False  # a hidden round would cost a request, and a shorter request saves nothing
     if models.binds_thinking(request.answering_model) and any(
         entry.thinking_size for entry in history.entries
     ):
-        return False  # it began without us, and other tools would void its reasoning
-    # Whoever forces a call from the start wants one answer, and a hidden round would double its price.
+        return False  # it began without us, and changing its tools would invalidate its thinking
+    # A first request that forces a call usually wants one answer. A hidden round would double its price.
     return request.allows_hidden_rounds(history) and not request.forces_a_call
 
 
@@ -75,7 +76,7 @@ def is_always_whole(name: str, request: ModelRequest) -> bool:
         return True  # the way back
     if kind in (MCP, OURS):
         return False
-    # A vendor may tell its own client by its tools, and a login is for that client only. A key is for any.
+    # A subscription is valid only in the vendor's own client, which the vendor may recognise by its tools.
     is_login = request.caller.subscription and not request.caller.anthropic_key
     return is_login or is_everyday(bare)
 

@@ -7,7 +7,7 @@ _LONGEST_SENTENCE = 200  # characters
 _SENTENCE_END = re.compile(r"(?<!\b[a-z]\.[a-z])(?<!\b(?:eg|ie|vs))[.!?](?=\s)|[。！？]")
 _LIST_MARK = re.compile(r"\s*(?:[-*•]|\d+[.)])\s+")
 _HEADING_ON_USE = re.compile(r"(?i)\W*when to (?:use|call)|\W*(?:何时使用|使用场景|适用场景)")
-# Only at a sentence's start. Further on, such words are mostly about one parameter.
+# Words such as "Use this when", but only at a sentence's start. Later on, they are mostly about a parameter.
 _ON_USE = re.compile(
     r"(?i)\W*(?:(?:only |always |you should |must be )?(?:use|used|call|invoke) "
     r"(?:this|it|when|whenever|proactively|only)\b|(?:this tool is )?(?:useful|best|ideal) (?:for|when)\b"
@@ -17,7 +17,7 @@ _ON_USE = re.compile(
 
 class _Passage(NamedTuple):
     text: str
-    is_on_use: bool  # it is the first below such a heading
+    is_on_use: bool  # it is the first passage below a heading such as "When to use"
 
 
 def gist(description: str) -> str:

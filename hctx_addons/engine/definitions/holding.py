@@ -38,5 +38,5 @@ def unseen(folded: FoldedTools | None, sent: bytes | None) -> dict[str, str]:
 
 
 def answer(call: Part, definition: str | None) -> Answer:
-    """To a call that was not run. `definition` is None unless the model is still to see it."""
+    """The result of a held call. `definition` is None if it was held only for coming after another."""
     return Answer(call, _FIRST_CALL + definition if definition else _LATER_CALL)

@@ -17,7 +17,8 @@ _EXAMPLES = "input_examples"
 # A tool with any other key is deferred, run by the provider, called from code or unknown to us.
 _PLAIN_KEYS = {"type", "name", "description", "strict", "cache_control", "eager_input_streaming", _EXAMPLES}
 
-# Such as the kinds of sub-agent, below a heading or between tags. The model cannot choose what it cannot see.
+# A list of what is available, such as kinds of sub-agent, below a heading or between tags.
+# The short form keeps it, since the model cannot choose what it cannot see.
 _CATALOG = re.compile(
     r"(?im)^([#* ]*available\b.*:[* ]*)\n+((?:[-*] .+\n?(?:(?![-*] ).+\n?)*)+)"
     r"|^<(available\w+)>\n((?s:.*?))</\3>"
@@ -40,7 +41,7 @@ def is_plain_function(tool: Json) -> bool:
 
 
 def whole_text(name: str, tool: Json) -> str:
-    """As the model reads it when it has called the tool."""
+    """The definition as the answer to a held call shows it."""
     sections = [f"{OPENING}{name}:", tool.get("description", "")]
     for key in (*_SCHEMA_KEYS, _EXAMPLES):
         if tool.get(key):

@@ -74,7 +74,7 @@ class JoinedReply:
             return self._unread(event.raw)
 
     def _unread(self, raw: bytes) -> bytes:
-        """What we do not understand passes, up to where it names a tool that must be held."""
+        """Relays bytes that we cannot parse, but stops for good once they name a tool that must be held."""
         lowered = raw.lower()
         names = (name.rpartition(".")[2] for name in self._rounds.hiding.held)
         self.is_unsafe = self.is_unsafe or any(dump(name) in lowered for name in names)
@@ -146,7 +146,7 @@ class JoinedReply:
         self.items += items
         if reply:
             self._rounds.finish(reply)
-        # A tool is held only once in a reply, so such rounds need no limit.
+        # A round that shows a definition is not counted: each is shown only once, so they cannot loop.
         unseen = hiding.held - {name.lower() for name in hiding.served}
         if unseen.isdisjoint(call.tool.lower() for call in self.our_calls.values()):
             self._counted_rounds += 1
@@ -155,11 +155,11 @@ class JoinedReply:
         self.items += self._rounds.result_items(list(map(answer, self.our_calls.values())))
 
     def splice(self, answer: Callable[[Part], Answer]) -> tuple[bytes, Splice] | None:
-        """How the client will know the finished reply, and what it stands for."""
+        """The fingerprint of the reply that the client got, and the rounds that are to replace it."""
         ours = self.our_calls.values()
         unanswered = len(ours) == len(self.calls) > 0
         if unanswered or self._wire.read(self.items[-1]).role != "assistant":
-            return None  # it ends in no turn of the model's, so the client's copy must do
+            return None  # the rounds do not end with the model's turn, so the client's copy is kept
         joined = self._rounds.items_of(self._rounds.joined())
         seen = fingerprint(self._wire, (part for item in joined for part in self._wire.read(item).parts))
         results = self._rounds.result_items(list(map(answer, ours))) if ours else []

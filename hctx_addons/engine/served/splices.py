@@ -24,13 +24,13 @@ from hctx_core.text import to_bytes
 
 
 class Splice(NamedTuple):
-    items: list[Json]  # in place of the client's copy of the reply
-    results: list[Json]  # ours, where the last round also called the client's tools
-    places: list[int]  # of our calls among that round's
+    items: list[Json]  # the rounds as the provider saw them, which replace the client's copy of the reply
+    results: list[Json]  # our answers, if the last round called both our tools and the client's
+    places: list[int]  # the positions of our calls among that round's calls
 
 
 def fingerprint(wire: Wire, parts: Iterable[Part]) -> bytes:
-    """Of what the client saw of a reply, however it joins or trims the text."""
+    """A hash of what the client saw of a reply. It ignores white space, which clients join and trim."""
     text, calls = [], []
     for part in parts:
         if part.kind == "text":
@@ -59,7 +59,7 @@ class Splices:
             return self._places
 
     def add(self, before: Position, seen: bytes, splice: Splice, project: str, session: str) -> None:
-        """It holds at once; `flush` writes it."""
+        """The splice applies at once. `flush` writes it to the index."""
         original = Original(dump(splice), "fold")
         place = Place(*before, seen, original.ref)
         self._unsaved[original.ref] = (
@@ -75,7 +75,7 @@ class Splices:
             self._unsaved.pop(ref, None)
 
     def keep_used(self) -> None:
-        """Retention counts from last use."""
+        """Marks the splices that were used, so that retention keeps them."""
         while self._used:
             originals.touch(self._used.pop())
 
