@@ -66,7 +66,7 @@ class Callers:
         return not known
 
     async def requestheaders(self, flow: http.HTTPFlow) -> None:
-        request, headers, config = flow.request, flow.request.headers, self._config()
+        request, headers, config = flow.request, _by_name(flow.request.headers), self._config()
         client, plan_of = client_of(request), _whose_subscription(request)
         caller = Caller(
             client=client.id if client else _plain(headers.get("user-agent", "")),
@@ -161,9 +161,18 @@ def _is_signed_within(request: http.Request) -> bool:
         return False
 
 
-def _why_untouched(headers: http.Headers, plan_of: Client | None, config: Config) -> str:
+def _by_name(headers: http.Headers) -> dict[str, str]:
+    """In lower case. mitmproxy goes through all the headers for each one that is looked up."""
+    found: dict[str, str] = {}
+    for name, value in headers.items(multi=True):
+        key = name.lower()
+        found[key] = f"{found[key]}, {value}" if key in found else value
+    return found
+
+
+def _why_untouched(headers: dict[str, str], plan_of: Client | None, config: Config) -> str:
     if _SIGNATURE_SCHEME.match(headers.get("authorization", "")) or any(
-        _SIGNATURE_HEADER.fullmatch(name.lower()) for name in headers
+        _SIGNATURE_HEADER.fullmatch(name) for name in headers
     ):
         return SIGNED
     if plan_of and not folds_subscription(plan_of, config):

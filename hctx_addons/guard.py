@@ -2,6 +2,7 @@
 
 import base64
 import hmac
+from collections.abc import Mapping
 
 from mitmproxy import http
 from mitmproxy.connection import Client
@@ -26,7 +27,7 @@ def is_for_a_browser(request: http.Request) -> bool:
     return request.path.startswith(DASHBOARD) or (request.path == "/" and wants_a_page)
 
 
-def from_web_page(headers: http.Headers) -> bool:
+def from_web_page(headers: Mapping[str, str]) -> bool:
     if "origin" in headers:
         return headers["origin"].partition("://")[0].lower() in _WEB_SCHEMES or "://" not in headers["origin"]
     # A link, a frame or an image sends no Origin. Relayed, a page would even come to share our origin.

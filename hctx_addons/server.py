@@ -6,6 +6,11 @@ import logging
 import os
 import secrets
 import signal
+import sys
+
+import hctx_addons.few_imports  # noqa: F401
+
+# isort: split
 
 from filelock import FileLock, Timeout
 from mitmproxy.master import Master
@@ -14,6 +19,7 @@ from mitmproxy.options import Options
 from ca import authority
 from hctx_addons import bodies
 from hctx_addons.addons import all_addons
+from hctx_addons.dispatch import Dispatcher
 from hctx_addons.live_config import LiveConfig
 from hctx_addons.logs import start_logging
 from hctx_core import VERSION, HctxError, home
@@ -22,6 +28,11 @@ from hctx_core.proxy.record import ProxyRecord, chosen_token, record_file, start
 logger = logging.getLogger(__name__)
 
 _SILENCE_SECONDS = 3600  # a model may think for a long time without sending a byte
+# After each read or write, a request waits this long for a busy thread to give up the interpreter.
+# Python's default is 5 ms, and on Windows less than 1 ms would make it spin.
+_SWITCH_SECONDS = 0.001 if sys.platform == "win32" else 0.0002
+# Python's default is 10. A full collection stops every thread, for a tenth of a second with 50 conversations.
+_FULL_COLLECTION_EVERY = 50
 
 
 def serve(foreground: bool, address: tuple[str, int] | None = None) -> None:
@@ -51,6 +62,7 @@ async def _run(config: LiveConfig, record: ProxyRecord) -> None:
     master = Master(
         Options(listen_host=record.host, listen_port=record.port, confdir=str(authority.folder()))
     )
+    Dispatcher.install(master)
     master.addons.add(*all_addons(config, record))
     master.options.update(
         connection_strategy="lazy",
@@ -62,9 +74,11 @@ async def _run(config: LiveConfig, record: ProxyRecord) -> None:
         websocket=False,  # after the upgrade, bytes are relayed as they are
     )
     loop, control = asyncio.get_running_loop(), master.addons.get("control")
+    sys.setswitchinterval(_SWITCH_SECONDS)
     signal.signal(signal.SIGTERM, lambda *_: loop.call_soon_threadsafe(control.stop))
     signal.signal(signal.SIGINT, lambda *_: master.shutdown())
     gc.freeze()  # so that no request pays for scanning the libraries' objects
+    gc.set_threshold(*gc.get_threshold()[:2], _FULL_COLLECTION_EVERY)
     logger.info("HyperContext %s is starting on %s", VERSION, record.url)
     await master.run()
     logger.info("Stopped")

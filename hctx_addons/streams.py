@@ -1,13 +1,15 @@
 """The one place that reaches into mitmproxy's HTTP layer, which by itself asks upstream only once."""
 
+import asyncio
 from dataclasses import dataclass
 
-from mitmproxy import http
+from mitmproxy import connection, ctx, http
 from mitmproxy.proxy import commands, events, layer
 from mitmproxy.proxy.layers.http import HttpLayer, HttpStream, SendHttp
 from mitmproxy.proxy.layers.http._events import RequestData, RequestEndOfMessage, RequestHeaders, ResponseData
 
 _WATCHED, _HELD = "hctx.watched", "hctx.held"
+_READ_BYTES = 2**20
 
 
 def watch(flow: http.HTTPFlow) -> None:
@@ -94,6 +96,12 @@ class ResendingLayer(HttpLayer):
 
 class Streams:
     """Swaps in our HTTP layer wherever mitmproxy chose its own."""
+
+    def client_connected(self, client: connection.Client) -> None:
+        """mitmproxy reads 64 KB at a time and takes each piece through all its layers, so we read more."""
+        handler = ctx.master.addons.get("proxyserver").connections[client.id]
+        reader = handler.transports[client].reader
+        reader.read = lambda _: asyncio.StreamReader.read(reader, _READ_BYTES)
 
     def next_layer(self, nextlayer: layer.NextLayer) -> None:
         chosen = nextlayer.layer

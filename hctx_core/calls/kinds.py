@@ -33,7 +33,7 @@ def own_tool(name: str, evidence: str = "") -> str:
 
     Users may rename our server. Such a tool is ours if `evidence`, its description or argument, has `ctx://`.
     """
-    for tool in _OUR_TOOLS:
+    for tool in _OUR_TOOLS if name.endswith(_OUR_TOOLS) else ():
         server = name.removesuffix(tool)
         if server == name or server[-1:] not in ("", "_", ".", ":", "/", "-"):
             continue

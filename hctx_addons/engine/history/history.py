@@ -11,6 +11,7 @@ import os
 import re
 from collections.abc import Buffer, Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import xxhash
@@ -51,6 +52,7 @@ class MessageFacts:
     position: Position
     size_through: int = 0  # bytes that the model reads, from the start of the history
     steps_through: int = 0
+    compacted_through: int = 0  # steps up to the provider's latest summary
     open_calls: int = 0
     answered: bool = True  # the assistant's last turn is over
     any_cleared: bool = False
@@ -59,7 +61,6 @@ class MessageFacts:
     opens_step: bool = False
     opens_turn: bool = False
     opaque: bool = False
-    compaction: bool = False
     plans: bool = False
     in_tool_round: bool = False  # its step has calls
     is_passing: bool = False  # a system entry about a moment, which folds with its step
@@ -106,7 +107,15 @@ class History:
 
     def first_foldable(self) -> int:
         """A provider's own summary replaces all before it, so ours must come after."""
-        return max((entry.steps_through for entry in self.entries if entry.compaction), default=0)
+        return self.entries[-1].compacted_through if self.entries else 0
+
+    def system_entries(self, first: int, end: int) -> list[int]:
+        """Where they are among entries `first:end`."""
+        return [index for index in self._system_entries if first <= index < end]
+
+    @cached_property
+    def _system_entries(self) -> list[int]:
+        return [index for index, entry in enumerate(self.entries) if entry.role == "system"]
 
     def turn_start(self) -> int:
         """The first step of the open turn: the one that answers the user's latest words."""
@@ -166,12 +175,14 @@ def _entry_after(before: MessageFacts, message: Message) -> MessageFacts:
     opens_turn = role == "user" and "result" not in kinds
     still_open = 0 if opens_turn else before.open_calls + kinds.count("call") - kinds.count("result")
     in_tool_round = "call" in kinds or (before.in_tool_round and not opens_step)
+    steps_through = before.steps_through + 1 if opens_step else before.steps_through
     return MessageFacts(
         role=role,
         chain=chain,
         position=chain if role == "assistant" or not before.steps_through else before.position,
         size_through=before.size_through + size,
-        steps_through=before.steps_through + opens_step,
+        steps_through=steps_through,
+        compacted_through=steps_through if "compaction" in kinds else before.compacted_through,
         open_calls=max(0, still_open),
         answered=before.answered if role == "system" else role == "user",
         any_cleared=before.any_cleared or CLEARED in marks,
@@ -180,7 +191,6 @@ def _entry_after(before: MessageFacts, message: Message) -> MessageFacts:
         opens_step=opens_step,
         opens_turn=opens_turn,
         opaque="opaque" in kinds and role != "system",
-        compaction="compaction" in kinds,
         plans=any(part.kind == "call" and kind_of(part.tool) == PLAN for part in parts),
         in_tool_round=in_tool_round,
         is_passing=role == "system" and before.steps_through > 0 and not is_lasting(message, in_tool_round),

@@ -2,27 +2,44 @@
 
 import copy
 import json
+import math
+import os
 from collections.abc import Buffer, Iterable, Mapping
 from typing import Any, Self
 
 import msgspec
 
+from hctx_addons.engine.wire import known_starts
+
 type Json = dict[str, Any]
 
 _OBJECT = msgspec.json.Decoder(dict[str, msgspec.Raw])
 _ARRAY = msgspec.json.Decoder(list[msgspec.Raw])
+_STAND_IN = b'"%b"' % os.urandom(16).hex().encode()  # for the items that need no parsing
+
+
+class _NotFinite(float):
+    """msgspec would write a float that is infinite or NaN as null. It refuses this type."""
+
+
+def _number(text: str) -> float:
+    return float(text) if math.isfinite(float(text)) else _NotFinite(text)
 
 
 def load(encoded: Buffer) -> Any:
     try:
         return msgspec.json.decode(encoded)
     except msgspec.DecodeError:  # it refuses lone surrogates, which clients do send
-        return json.loads(bytes(encoded))
+        return json.loads(bytes(encoded), parse_float=_number, parse_constant=_number)
 
 
 def dump(value: Any) -> bytes:
-    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
-    return text.encode(errors="backslashreplace")  # spells a lone surrogate just as JSON does
+    """Raises ValueError for a number that JSON cannot hold."""
+    try:
+        return msgspec.json.encode(value)
+    except (UnicodeEncodeError, TypeError):
+        text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
+        return text.encode(errors="backslashreplace")  # spells a lone surrogate just as JSON does
 
 
 def members(encoded: Buffer) -> dict[str, Buffer]:
@@ -64,13 +81,34 @@ class Body:
     """The fields around a history, and its items. The request may sit inside a wrapper object."""
 
     def __init__(self, content: bytes, history_key: str, wrappers: tuple[str, ...] = ()) -> None:
+        self._history_key, self._wrappers = history_key, wrappers
+        known = known_starts.find(content)
+        if not (known and self._parse_after(known, content)):
+            known = None
+            self._parse(content)
+        known_starts.remember(content, self.fields.get(history_key, b""), self.items, known)
+
+    def _parse(self, content: bytes) -> None:
         self._outer = self.fields = members(content)
-        self._history_key = history_key
-        self._wrapper = next((key for key in wrappers if key in self._outer), None)
+        self._wrapper = next((key for key in self._wrappers if key in self._outer), None)
         if self._wrapper:
             self.fields = members(self._outer[self._wrapper])
-        history = self.fields.get(history_key, b"[]")
+        history = self.fields.get(self._history_key, b"[]")
         self.items = elements(history) if bytes(memoryview(history)[:1]) == b"[" else []
+
+    def _parse_after(self, known: known_starts.KnownStart, content: bytes) -> bool:
+        """Parses it with one stand-in for the known items. False if they turn out not to be its history."""
+        view, start, end = memoryview(content), known.starts[0], known.ends[-1]
+        try:
+            self._parse(b"".join([view[:start], _STAND_IN, view[end:]]))
+        except ValueError:
+            return False
+        if not self.items or bytes(self.items[0]) != _STAND_IN:
+            return False
+        self.items[:1] = known.items_in(content)
+        size = len(memoryview(self.fields[self._history_key])) - len(_STAND_IN) + end - start
+        self.fields[self._history_key] = view[known.opening_bracket : known.opening_bracket + size]
+        return True
 
     def get(self, key: str) -> Any:
         encoded = self.fields.get(key, self._outer.get(key))

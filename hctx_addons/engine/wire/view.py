@@ -54,8 +54,8 @@ def note_for(fold: Fold, tool: str) -> str:
     return (_NOTE_OF_0_2 if fold.is_from_0_2 else _NOTE).format(tool=tool)
 
 
-def _lasts(message: MessageFacts, fold: Fold) -> bool:
-    return message.role == "system" and (fold.is_from_0_2 or not message.is_passing)
+def _lasts(system_entry: MessageFacts, fold: Fold) -> bool:
+    return fold.is_from_0_2 or not system_entry.is_passing
 
 
 def forwarded_size(history: History, fold: Fold | None) -> int:
@@ -64,7 +64,7 @@ def forwarded_size(history: History, fold: Fold | None) -> int:
         return history.total_size()
     starts, entries = history.starts, history.entries
     kept = sum(history.size(step, step + 1) for step in fold.pinned)
-    for index in range(max(1, starts[fold.first]), starts[fold.cut]):
+    for index in history.system_entries(max(1, starts[fold.first]), starts[fold.cut]):
         if _lasts(entries[index], fold):
             kept += entries[index].size_through - entries[index - 1].size_through
     stripped = sum(
@@ -108,7 +108,8 @@ def render(wire: Wire, body: Body, history: History, form: Form) -> bytes | None
     opening_end = starts[fold.first]
     while wire.system_follows_user and opening_end and entries[opening_end - 1].role == "system":
         opening_end -= 1
-    system = [index for index in range(opening_end, starts[fold.cut]) if _lasts(entries[index], fold)]
+    folded_system = history.system_entries(opening_end, starts[fold.cut])
+    system = [index for index in folded_system if _lasts(entries[index], fold)]
     pinned = [index for step in fold.pinned for index in range(*starts[step : step + 2])]
     texts = [summary.text for summary in fold.summaries]
     texts[0] = note_for(fold, form.tool) + texts[0]

@@ -63,6 +63,10 @@ class Excerpt:
         return self.text[1:-1].split("\n") if self.origins else []
 
     @cached_property
+    def oldest_step(self) -> int:
+        return min((origin.step for origin in self.origins), default=0)
+
+    @cached_property
     def pieces(self) -> list[Piece]:
         pieces, start, offset, all_lines = [], 0, 1, self.lines
         for origin, run in groupby(self.origins):

@@ -15,6 +15,7 @@ from hctx_addons.engine.recent import Recent
 from hctx_addons.engine.working_set.cues import Cue, cue_of, request_in
 from hctx_addons.engine.working_set.doubts import doubted
 from hctx_addons.engine.working_set.file_text import KnownFile
+from hctx_addons.engine.working_set.word_index import WordIndex
 from hctx_core.calls.file_reads import runs_in
 from hctx_core.calls.outcome import Outcome
 from hctx_core.calls.paths import is_absolute, may_be_same, resolved
@@ -22,7 +23,7 @@ from hctx_core.calls.paths import is_absolute, may_be_same, resolved
 LOOK_BACK = 300  # steps after which an untouched file is forgotten
 CUE_STEPS = 10
 FAR = 10  # steps; an edit that quotes older text than this would have needed the working set
-_REMEMBERED = 24_000_000  # characters of file text, in all conversations together
+_REMEMBERED = 20_000_000  # characters of file text, in all conversations together
 _STATED_FOLDER = re.compile(r"<cwd>([^<\n]+)</cwd>")
 _TEXT_NOT_FOUND = re.compile(
     r'(?i)(?<!" )not (?:be )?found|not find|0 occurrences|no match|failed to find|不一致'
@@ -39,6 +40,7 @@ class KnownFiles:
     request: frozenset[int] = frozenset()  # the rare names in the user's latest words
     far_edits: tuple[int, ...] = ()  # steps
     rereads: tuple[tuple[int, str], ...] = ()  # the latest reads of text that was known from far back
+    word_index: WordIndex = field(default_factory=WordIndex)  # handed on from step to step
 
     def after(self, step: Step, with_cue: bool = True) -> "KnownFiles":
         number, files = step.number, dict(self.files)
@@ -62,6 +64,7 @@ class KnownFiles:
             request_in(step) if step.user else self.request,
             (*far_edits, number) if reaches_far else far_edits,
             tuple((at, path) for path, at in rereads.items()),
+            self.word_index,
         )
 
     def _whole_path(self, path: str, exchange: Exchange) -> str:

@@ -41,9 +41,8 @@ def added(known: KnownFiles, fold: Fold, length: int, terms: Terms) -> str:
     budget = min(_ADDED_MOST, min(_ALL_MOST, terms.room // 8) - len(fold.working_set) - fold.added_size)
     if budget < _ADDED_LEAST:
         return ""
-    rated = ((chance(signs, SOON), place) for place, signs in signs_of(known, fold.cut, length))
-    least = _ADD * _dearness(terms)
-    likely = [each for each in rated if each[0] >= least]
+    found = signs_of(known, fold.cut, length, SOON, least=_ADD * _dearness(terms))
+    likely = [(chance(signs, SOON), place) for place, signs in found]
     text = _quoted(_best(likely, budget, fold.file_lines))
     heading = f"[Not part of this result. HyperContext adds folded parts of files, {_SOURCE}]"
     return f"{heading}\n{text}" if len(text) >= _ADDED_LEAST else ""

@@ -6,7 +6,7 @@ the size.
 
 from collections import defaultdict
 from collections.abc import Iterator
-from math import exp, log
+from math import exp, log, sumprod
 from typing import NamedTuple
 
 from hctx_addons.engine.working_set.file_text import Excerpt, Piece
@@ -32,19 +32,29 @@ class Signs(NamedTuple):
     last_quoted: float = 0
 
 
+_NO_WEIGHTS = Signs()
+
+
 class Place(NamedTuple):
     path: str
     excerpt: int
     piece: Piece
 
 
-def signs_of(known: KnownFiles, cut: int, length: int) -> Iterator[tuple[Place, Signs]]:
-    """For each piece that was last shown before step `cut`, in a history of `length` steps."""
+def signs_of(
+    known: KnownFiles, cut: int, length: int, weights: Signs = _NO_WEIGHTS, least: float = 0
+) -> Iterator[tuple[Place, Signs]]:
+    """For each piece that was last shown before step `cut`, in a history of `length` steps.
+
+    It is much quicker if it may leave out those whose `chance` under `weights` is less than `least`.
+    """
     shared = _shared_words(known, cut)
     burst = log(0.2 + sum(exp((step - length) / _BURST) for step in known.far_edits))
     for path, file in known.files.items():
         in_hand = file.touched == length - 1
         for number, excerpt in enumerate(file.excerpts):
+            if excerpt.oldest_step >= cut:
+                continue
             edited = _edited_lately(excerpt, length) if length - file.touched <= _LATELY else []
             for piece in excerpt.pieces:
                 step, written = piece.origin
@@ -53,7 +63,9 @@ def signs_of(known: KnownFiles, cut: int, length: int) -> Iterator[tuple[Place, 
                 size, age = log(piece.size / 1000), 0 if written else log((length - step) / 20)
                 below, above = (piece.start > edited[0], piece.start < edited[-1]) if edited else (0, 0)
                 words = shared.get(id(piece), (0, 0, 0))
-                yield Place(path, number, piece), Signs(1, burst, in_hand, size, age, below, above, *words)
+                signs = (1.0, burst, in_hand, size, age, below, above, *words)
+                if exp(sumprod(signs, weights)) >= least:
+                    yield Place(path, number, piece), Signs(*signs)
 
 
 def _edited_lately(excerpt: Excerpt, length: int) -> list[int]:
@@ -70,12 +82,9 @@ def _shared_words(known: KnownFiles, cut: int) -> dict[int, list[float]]:
         frozenset().union(*quoted),
         frozenset().union(*quoted[-1:]),
     )
-    cued = frozenset().union(*cues)
-    holders: dict[int, list[int]] = {}
-    for file in known.files.values():
-        for piece in (piece for excerpt in file.excerpts for piece in excerpt.pieces):
-            for word in cued.intersection(piece.words) if piece.origin.step < cut else ():
-                holders.setdefault(word, []).append(id(piece))
+    excerpts = [each for file in known.files.values() for each in file.excerpts if each.oldest_step < cut]
+    folded = [piece for excerpt in excerpts for piece in excerpt.pieces if piece.origin.step < cut]
+    holders = known.word_index.holders(frozenset().union(*cues), folded)
     signs: dict[int, list[float]] = {}
     for at, words in enumerate(cues):
         shares: defaultdict[int, float] = defaultdict(float)
