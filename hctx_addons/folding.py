@@ -1,6 +1,5 @@
 """Hands each model request to the engine, and the provider's answer too."""
 
-import asyncio
 import logging
 import re
 import time
@@ -18,6 +17,7 @@ from hctx_addons.engine.wire import endpoint_at
 from hctx_addons.relay import Relay
 from hctx_addons.streams import Sequel
 from hctx_addons.upkeep import Upkeep
+from hctx_addons.workers import Workers
 from hctx_core.config import Config
 
 logger = logging.getLogger(__name__)
@@ -31,6 +31,7 @@ _HOUSEKEEPING = re.compile(r"(?i)event|telemetry|metric|analytic|trace|report|/e
 class Folding:
     def __init__(self, config: Callable[[], Config], engine: Engine, upkeep: Upkeep) -> None:
         self._config, self._engine, self._upkeep = config, engine, upkeep
+        self._workers = Workers()
 
     def requestheaders(self, flow: http.HTTPFlow) -> None:
         """A client sends its whole history, which grows without end once we fold it."""
@@ -58,17 +59,16 @@ class Folding:
             return
         path = request.path.partition("?")[0]
         asked = ModelRequest(*endpoint, origin, path, content, caller, _time_of(request), port=request.port)
-        if handoffs.may_have_mark(asked) and (
-            briefed := await asyncio.to_thread(handoffs.with_briefing, asked)
-        ):
-            request.content = briefed  # from here on it counts as what the client sent
-            asked = replace(asked, content=briefed)
-        # In a thread, so that one conversation's fold never holds up another's stream.
-        attempt = await asyncio.to_thread(self._begin, asked, flow.client_conn.id)
+        # In a thread, so that one conversation's fold never holds up another.
+        attempt = await self._workers.run(self._begin, asked, flow.client_conn.id)
+        if attempt.request is not asked:
+            request.content = attempt.request.content  # with a briefing, as if the client had sent that
         flow.metadata[_RELAY] = Relay(flow, attempt)
         streams.watch(flow)
 
     def _begin(self, request: ModelRequest, connection: str) -> Attempt:
+        if briefed := handoffs.with_briefing(request):
+            request = replace(request, content=briefed)
         attempt = self._engine.begin(request, self._config())
         self._upkeep.note_context(attempt, connection)
         return attempt
@@ -85,13 +85,13 @@ class Folding:
         relay: Relay | None = sequel.flow.metadata.get(_RELAY)
         if relay is None:  # the client has hung up
             return
-        if relay.may_be_refused() and await asyncio.to_thread(relay.step_down):  # it may have to fold
+        if relay.may_be_refused() and await self._workers.run(relay.step_down):  # it may have to fold
             sequel.ask_again = True
             return
         self._book(relay)
         try:
-            if relay.attempt.rounds is not None and await asyncio.to_thread(relay.go_on, sequel):
-                await asyncio.to_thread(self._upkeep.save)  # a restart must not lose those rounds
+            if relay.attempt.rounds is not None and await self._workers.run(relay.go_on, sequel):
+                await self._workers.run(self._upkeep.save)  # a restart must not lose those rounds
         except Exception:
             logger.exception("A reply could not be carried on")
             relay.give_up(sequel)

@@ -9,17 +9,14 @@ from hctx_core import HctxError
 from hctx_core.index import originals
 from hctx_core.index.database import INDEX_ERRORS
 from hctx_core.index.projects import OTHER_ACCOUNT
-from hctx_core.proxy.handoff import MARK, MARK_START, TITLE, in_place_of_mark
+from hctx_core.proxy.handoff import MARK, TITLE, in_place_of_mark
 from hctx_core.text import from_bytes
-
-
-def may_have_mark(request: ModelRequest) -> bool:
-    caller = request.caller
-    return not caller.untouched and caller.project != OTHER_ACCOUNT and MARK_START.encode() in request.content
 
 
 def with_briefing(request: ModelRequest) -> bytes | None:
     """None if it stays as it is. A request with no tools, such as one for a title, needs no briefing."""
+    if request.caller.untouched or request.caller.project == OTHER_ACCOUNT:
+        return None
     with suppress(HctxError, OSError, *INDEX_ERRORS, *reasons.NOT_UNDERSTOOD):
         for item in map(bytes, request.body.items if request.tools.names else ()):
             role, parts = request.wire.read(load(item))

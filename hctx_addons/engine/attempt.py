@@ -77,6 +77,7 @@ class Attempt:
         self._tariff: Tariff | None = None
         self._client_end: Position | None = None  # where the history ends without our hidden rounds
         self._rendered: bytes | None = None
+        self._fetches_again = False  # the newest step only read folded text again
         self._first_form: Form | None = None  # set by a refusal, like the next two
         self._plainer_forms: list[Form] = []
         self._refused_bodies: list[bytes | None] = []
@@ -197,6 +198,9 @@ class Attempt:
                 state, fold = replace(state, fold_ref=ref), made
             if request.caller.shrinks and not agreed.paused and history.length == before.length + 1:
                 state = replace(state, shrunk=shrinking.with_newest(reading, state.shrunk, agreed.never_fold))
+            # For `finished`, which must be quick: this may have to read many steps.
+            if fold and history.length > before.length:
+                self._fetches_again = fetches_again(history, fold, self._engine.files)
         except Exception as error:  # the last good view goes out, with the new messages
             self.reason = reasons.for_fault(error)
         return state, fold
@@ -302,9 +306,7 @@ class Attempt:
         if reading and state:
             self._engine.catalog.note(reading, self.form.definitions)
         if reading and state and usage and usage.input:
-            history, fold = reading.history, self.fold
-            has_new_step = history.length > reading.before.length
-            refetched = bool(fold and has_new_step and fetches_again(history, fold, self._engine.files))
+            refetched = self._fetches_again and self.fold is not None
             estimate = accounting.against_direct(reading, state, self.form, usage, self.new_fold, refetched)
             row |= estimate.row
             self.state = replace(

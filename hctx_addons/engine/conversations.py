@@ -7,7 +7,7 @@ deepest head on its own chain, so forks, rewinds and resumes each get the view t
 import json
 import threading
 from dataclasses import fields, replace
-from itertools import groupby
+from itertools import batched, groupby
 
 from cachetools import FIFOCache
 
@@ -25,6 +25,7 @@ from hctx_core.text import from_bytes
 
 _NEAR = 3  # steps back within which nearly every request finds its head
 _MOST_UNSAVED = 10_000
+_ORIGINALS_AT_ONCE = 32
 _REMEMBERED_FOLDS = 8_000_000  # bytes of their text, in all conversations together
 
 
@@ -79,13 +80,15 @@ class Conversations:
         summaries = [original for original in packed if original.kind == "summary"]
         ref = packed[-1].ref
         stored = _encoded(reading.history, replace(state, fold_ref=ref))
+        holder = Holder(project, session, "compression/compression-message")
         open_index()
+        # Other conversations get to write between the batches. Children come before their parents, and a
+        # parent cannot be stored once a child is gone, so the last transaction succeeds only if all is there.
+        for batch in batched(archive.originals.values(), _ORIGINALS_AT_ONCE):
+            with database.atomic("IMMEDIATE"):
+                for is_unlisted, run in groupby(batch, lambda each: each.ref in archive.unlisted):
+                    originals.store(run, None if is_unlisted else holder)
         with database.atomic("IMMEDIATE"):
-            for is_unlisted, run in groupby(
-                archive.originals.values(), lambda each: each.ref in archive.unlisted
-            ):
-                holder = Holder(project, session, "compression/compression-message")
-                originals.store(list(run), None if is_unlisted else holder)
             originals.store(summaries, Holder(project, session, "compression/compression-summary"))
             originals.store(packed[len(summaries) :], None)
             heads.save(stored)

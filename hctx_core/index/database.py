@@ -26,25 +26,76 @@ _BRIEF_WAIT_MS, _LOCK_MEMORY_SECONDS = 100, 600
 _MOVES_OPEN_FILES = sys.platform != "win32"
 
 
+class _Turns:
+    """Makes this process's threads write in turn.
+
+    SQLite waits by sleeping and trying again, and so may never hit the gap between another's transactions.
+    """
+
+    def __init__(self) -> None:
+        self._next, self._writing = threading.Lock(), threading.Lock()
+        self._writer: int | None = None
+
+    def take(self, seconds: float) -> None:
+        """The next in line holds `_next`, so a writer that has just finished cannot push in before it."""
+        deadline = time.monotonic() + seconds
+        if self._next.acquire(timeout=seconds):
+            try:
+                if self._writing.acquire(timeout=max(0, deadline - time.monotonic())):
+                    self._writer = threading.get_ident()
+                    return
+            finally:
+                self._next.release()
+        raise OperationalError("database is locked")
+
+    def end(self) -> None:
+        """Does nothing unless this thread has the turn."""
+        if self._writer == threading.get_ident():
+            self._writer = None
+            self._writing.release()
+
+
 class _Index(SqliteDatabase):
     """After one timeout on the write lock, it waits only briefly, so that a stuck writer delays one turn."""
 
     _brief_until = 0.0
+    _turns = _Turns()
 
     def begin(self, lock_type: str | None = None) -> None:
-        if brief := time.monotonic() < self._brief_until:
+        try:
+            if lock_type:
+                self._turns.take(_BRIEF_WAIT_MS / 1000 if self._waits_briefly() else self.timeout)
+            self._begin_in_sqlite(lock_type)
+        except BaseException as error:
+            self._turns.end()
+            if isinstance(error, OperationalError) and "locked" in str(error):
+                self._brief_until = time.monotonic() + _LOCK_MEMORY_SECONDS
+            raise
+        self._brief_until = 0.0
+
+    def _waits_briefly(self) -> bool:
+        return time.monotonic() < self._brief_until
+
+    def _begin_in_sqlite(self, lock_type: str | None) -> None:
+        if brief := self._waits_briefly():
             self.pragma("busy_timeout", _BRIEF_WAIT_MS)
         try:
             super().begin(lock_type)
-        except OperationalError as error:
-            if "locked" in str(error):
-                self._brief_until = time.monotonic() + _LOCK_MEMORY_SECONDS
-            raise
-        else:
-            self._brief_until = 0.0
         finally:
             if brief:
                 self.pragma("busy_timeout", int(self.timeout * 1000))
+
+    def commit(self) -> None:
+        try:
+            super().commit()
+        finally:
+            self._turns.end()
+
+    def rollback(self) -> None:
+        try:
+            super().rollback()
+        finally:
+            self._turns.end()
 
 
 database: SqliteDatabase = _Index(None)

@@ -9,13 +9,12 @@ import re
 from hctx_core.original import REF
 
 TITLE = "handoff"  # of the original that holds a briefing
-MARK_START = "[handoff "
 MARK = re.compile(rf"\[handoff ({REF.pattern}): open it with decompress\]")
 IN_PLACE = re.compile(rf"<handoff ({REF.pattern})>\n<subject>(?P<words>[^\n]*)</subject>\n.*</handoff>", re.S)
 
 
 def first_prompt(ref: str) -> str:
-    return f"Go on with the work that was handed over. {MARK_START}{ref}: open it with decompress]"
+    return f"Go on with the work that was handed over. [handoff {ref}: open it with decompress]"
 
 
 def in_place_of_mark(ref: str, briefing: str) -> str:

@@ -39,7 +39,7 @@ class _Entry(NamedTuple):
     terms: tuple[str, str]
 
 
-def catch_up(progress: Callable[[int], None] | None = None) -> None:
+def catch_up(progress: Callable[[int], None] | None = None, batch_bytes: int | None = None) -> None:
     """Index whatever is waiting. `progress` is told the bytes of each batch."""
     open_index()
     if not database.execute_sql("SELECT 1 FROM unindexed LIMIT 1").fetchone():
@@ -51,7 +51,7 @@ def catch_up(progress: Callable[[int], None] | None = None) -> None:
         for entry in _entries(terms):
             batch.append(entry)
             size += len(entry.chunk.text)
-            if size >= BATCH_BYTES:
+            if size >= (batch_bytes or BATCH_BYTES):
                 _write(batch, terms)
                 if progress:
                     progress(size)

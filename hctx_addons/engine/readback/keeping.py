@@ -4,42 +4,63 @@ from typing import NamedTuple
 
 from hctx_addons.engine import reasons
 from hctx_addons.engine.attempt import Attempt
-from hctx_addons.engine.conversations import Conversations
-from hctx_addons.engine.history.history import History, same_results
+from hctx_addons.engine.history.history import History, MessageFacts, same_results
 from hctx_addons.engine.history.step import Step, make_step
-from hctx_addons.engine.readback.titles import title_of
-from hctx_addons.engine.state import Reading, State
+from hctx_addons.engine.readback.titles import steps_for_title, title_of
 from hctx_addons.engine.summary.archive import Archive
+from hctx_addons.engine.wire.base import Wire
+from hctx_addons.engine.wire.body import load
 from hctx_addons.engine.wire.replies import items_in
 from hctx_core.index import transcripts
 from hctx_core.index.transcripts import Page, Transcript
 
 
 class LastRequest(NamedTuple):
-    """It has all that earlier requests of its conversation had, so only the latest need be stored."""
+    """It has all that earlier requests of its conversation had, so only the latest need be stored.
 
-    reading: Reading
-    state: State
+    It waits in memory for that, so it holds a copy of what will be stored rather than the whole request.
+    """
+
+    wire: Wire
+    fields: bytes  # the body without its history
+    entries: list[MessageFacts]
+    items: dict[int, bytes]  # by their place in the history
+    folded: range  # page numbers
+    transcript: Transcript  # without its title
     reply: bytes  # empty unless it succeeded
-    time: float
 
     @classmethod
     def of(cls, attempt: Attempt, reply: bytes, time: float) -> "LastRequest | None":
         if not (attempt.reading and attempt.state) or attempt.reason == reasons.PAUSED:
             return None
-        if not (reply or attempt.reading.history.length):  # each retry of an opening is a new conversation
+        request, history, state = attempt.reading.request, attempt.reading.history, attempt.state
+        if not (reply or history.length):  # each retry of an opening is a new conversation
             return None
-        return cls(attempt.reading, attempt.state, reply, time)
-
-    def store(self, conversations: Conversations) -> None:
-        request, history, state = self.reading.request, self.reading.history, self.state
+        first, cut = (attempt.fold.first, attempt.fold.cut) if attempt.fold else (0, 0)
+        starts, body = history.starts, request.body
+        places = [*range(starts[first]), *range(starts[cut], len(history.entries))]
+        places += [at for step in steps_for_title(history) for at in range(starts[step], starts[step + 1])]
         names = request.caller.session, state.conversation, request.project, request.caller.client
-        transcript = Transcript(*names, title_of(history), state.fold_ref, history.length, self.time)
-        fold = conversations.fold(state.fold_ref) if state.fold_ref else None
-        folded = range(fold.first + 1, fold.cut + 1) if fold else range(0)
+        return cls(
+            request.wire,
+            body.rebuilt(body.fields, []),
+            history.entries,
+            {at: bytes(body.items[at]) for at in places},
+            range(first + 1, cut + 1),
+            Transcript(*names, "", state.fold_ref if attempt.fold else None, history.length, time),
+            reply,
+        )
+
+    @property
+    def size(self) -> int:
+        return len(self.fields) + sum(map(len, self.items.values())) + len(self.reply)
+
+    def store(self) -> None:
+        history = History(self.entries, lambda at: self.wire.read(load(self.items[at])))
+        transcript = self.transcript._replace(title=title_of(history))
         stored = {page.number: page for page in transcripts.pages_of(transcript)}
         archive, pages = Archive(), []
-        for number in (number for number in range(history.length + 1) if number not in folded):
+        for number in (number for number in range(history.length + 1) if number not in self.folded):
             marks = _marks(history, number)
             # A result that the client has cleared since stays as we first saw it.
             if number in stored and same_results(stored[number].mark.split(), marks):
@@ -53,9 +74,8 @@ class LastRequest(NamedTuple):
 
     def _closing_reply(self) -> Step | None:
         """One with calls is not: the next request brings it, with their results."""
-        request = self.reading.request
-        items = items_in(request.wire, request.body, self.reply)
-        step = make_step(self.reading.history.length, map(request.wire.read, items))
+        items = items_in(self.wire, self.wire.body(self.fields), self.reply)
+        step = make_step(self.transcript.steps, map(self.wire.read, items))
         return step if step.said and not step.exchanges else None
 
 

@@ -37,10 +37,15 @@ def title_of(history: History) -> str:
     return first
 
 
+def steps_for_title(history: History) -> Iterator[int]:
+    """Those that `title_of` may read, besides the opening."""
+    turns = (entry.steps_through - 1 for entry in history.entries if entry.opens_turn and entry.steps_through)
+    return islice(turns, _TURNS_READ)
+
+
 def _first_turns(history: History) -> Iterator[Step]:
     yield make_step(-1, history.opening())
-    turns = (entry.steps_through - 1 for entry in history.entries if entry.opens_turn and entry.steps_through)
-    yield from map(history.step, islice(turns, _TURNS_READ))
+    yield from map(history.step, steps_for_title(history))
 
 
 def _requests_in(step: Step) -> Iterator[str]:

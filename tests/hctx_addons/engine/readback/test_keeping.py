@@ -28,7 +28,7 @@ def begun(*words, session="one"):
 
 def keep(bench):
     attempt = bench.sent[-1]
-    LastRequest.of(attempt, b"{}", time.time()).store(bench.engine.conversations)
+    LastRequest.of(attempt, b"{}", time.time()).store()
     return transcripts.find(bench.caller.session, attempt.state.conversation)
 
 

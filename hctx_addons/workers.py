@@ -1,0 +1,23 @@
+"""A thread for each request that the engine is working on."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+
+class Workers:
+    """Unlike asyncio's pool, whose few threads could all be busy folding, it never makes a job wait.
+
+    The thread that finished last is used first, so that few connections to the index fill their caches.
+    """
+
+    def __init__(self) -> None:
+        self._idle: list[ThreadPoolExecutor] = []
+
+    async def run[*Arguments, Result](
+        self, job: Callable[[*Arguments], Result], *arguments: *Arguments
+    ) -> Result:
+        worker = self._idle.pop() if self._idle else ThreadPoolExecutor(max_workers=1)
+        result = await asyncio.get_running_loop().run_in_executor(worker, job, *arguments)
+        self._idle.append(worker)  # not after a cancellation, when it may still be busy
+        return result
