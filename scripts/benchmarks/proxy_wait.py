@@ -12,6 +12,7 @@ import subprocess
 import tempfile
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import groupby
@@ -27,6 +28,8 @@ from proxies import BIN, enter_namespace, start, start_hctx, start_headroom
 HOST, PLAIN = "api.anthropic.com", 8000
 SIZES = {"100 KB": 100_000, "1 MB": 1_000_000, "4 MB": 4_000_000}
 REQUESTS, STRETCH = 40, 500
+AGENTS = (20, 50)
+PARTS = ("memory", "waits", "fold", "long", "agents")
 HEADERS = {"content-type": "application/json", "x-api-key": "made-up", "anthropic-version": "2023-06-01"}
 
 
@@ -138,12 +141,61 @@ def memory(routes, processes):
     print(f"Memory after 20 conversations of 240 steps: {', '.join(sizes)}")
 
 
+def many_agents(route, process, count):
+    """Conversations of 200 steps take turns for 40 more. The proxy's work in the background counts too."""
+    talks, megabytes = [Conversation(f"agent {number}") for number in range(count)], 0
+    for talk in talks:
+        for _ in range(200):
+            talk.step()
+        route.send(talk.body())
+    before = processor_seconds_once_idle(process)
+    for talk in talks * 40:
+        talk.step()
+        route.send(talk.body())
+        megabytes = max(megabytes, process.memory_info().rss >> 20)
+    each = (processor_seconds_once_idle(process) - before) / (40 * count) * 1000
+    print(f"{count} agents: {each:.1f} ms of processor time a request, and at most {megabytes} MB")
+
+
+def processor_seconds_once_idle(process):
+    """The proxy stores a conversation's newest steps two seconds later at most."""
+    before, now = -1, 0
+    while now - before > 0.05:
+        time.sleep(2.5)
+        before, now = now, sum(process.cpu_times()[:2])
+    return now
+
+
+def beside_a_fold(route):
+    """One conversation goes on, while the proxy folds another that it has never seen."""
+    talk, unseen = Conversation("beside"), Conversation("unseen")
+    while talk.size < SIZES["1 MB"]:
+        talk.step()
+    while unseen.size < 10_000_000:
+        unseen.step()
+
+    def go_on():
+        talk.step()
+        return route.send(talk.body())
+
+    alone = [go_on() for _ in range(REQUESTS)][1:]
+    with ThreadPoolExecutor() as pool:
+        fold, beside = pool.submit(Route(route.port, route.prefix).send, unseen.body()), []
+        while not fold.done():
+            beside.append(go_on())
+            time.sleep(0.05)
+    print(f"Requests of 1 MB, while 10 MB take {fold.result() / 1000:.1f} s to fold:")
+    for name, taken in (("before", alone), ("meanwhile", beside)):
+        print(f"  {name:9}  {len(taken)} requests, median {median(taken):.0f} ms, most {max(taken):.0f} ms")
+
+
 def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--headroom", help="the peer's `headroom` program")
     parser.add_argument("--steps", type=int, default=10_000, help="of the long conversation")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     options = parser.parse_args()
     enter_namespace()
     with ExitStack() as stack:
@@ -169,9 +221,18 @@ def main():
         if options.headroom:
             processes["headroom"] = start_headroom(stack, options.headroom, 8003, folder, upstream)
             routes[False]["headroom"] = Route(8003)
-        memory(routes[False], processes)
-        waits(routes)
-        long_conversation(routes[False]["hctx"], options.steps)
+        if "memory" in options.only:
+            memory(routes[False], processes)
+        if "waits" in options.only:
+            waits(routes)
+        if "fold" in options.only:
+            beside_a_fold(routes[False]["hctx"])
+        if "long" in options.only:
+            long_conversation(routes[False]["hctx"], options.steps)
+        for count in AGENTS if "agents" in options.only else ():
+            with ExitStack() as own:
+                (home := folder / f"{count} agents").mkdir()
+                many_agents(Route(8788, f"/bili/{upstream}"), start_hctx(own, 8788, home), count)
 
 
 if __name__ == "__main__":
