@@ -7,7 +7,6 @@ from datetime import datetime
 from itertools import groupby
 from typing import Any
 
-from hctx_addons.engine import kept, whole
 from hctx_core.digest.terminal import clean
 from hctx_core.figures import counted
 from hctx_core.index.activity import Conversation
@@ -17,6 +16,8 @@ _NO_SYSTEM_PROMPT = "The client's system prompt is not included."
 
 
 def gather(conversation: Conversation) -> dict[str, Any]:
+    from hctx_addons.engine import kept, whole  # slow to import, and the listing does without it
+
     stored = kept(conversation)
     held = stored.step_numbers()
     missing = [] if 0 in held else ["the opening"]

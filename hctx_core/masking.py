@@ -1,13 +1,16 @@
 """Hiding what looks like a credential: in logs, in session memory, and in other sessions' history."""
 
 import re
+import string
 from typing import NamedTuple
 
 MASK = "[masked]"
 SURROUNDINGS = 8192  # characters on either side that tell whether a part of a text is inside a key
 
 _NAMES = r"api[_ -]?key|access[_-]?key|private[_-]?key|secret|token|passw(?:or)?d|credential|密码|密钥|令牌"
-_VALUE = r"""[^\s"'`,;&\x80-\U0010ffff]"""
+_ENDS_VALUE = string.whitespace + "\"'`,;&"
+# Any other ASCII character. They are listed, since excluding a range up to U+10FFFF is slow to compile.
+_VALUE = f"[{re.escape(''.join(chr(code) for code in range(128) if chr(code) not in _ENDS_VALUE))}]"
 # A pattern is tried only on a text that has one of its clues, which are far quicker to look for. A clue is
 # a part of the text in lower case, or `_RUN_OF_32`, which stands for so many characters of base64 in a row.
 _SHAPE = bytes(ord("#") if re.match(rb"[A-Za-z\d+/]", bytes([byte])) else ord(" ") for byte in range(256))

@@ -138,9 +138,13 @@ def _write(batch: list[_Entry], terms: Terms) -> None:
         )
         cursor.executemany(_ADD_TERMS, ((chunk_id, *entry.terms) for chunk_id, entry in numbered))
         vocabulary.add(terms.words)
-        if len(claimed) < len(batch):  # their text may have been purged meanwhile
+        if _bytes_in(claimed) < _bytes_in(batch):  # the rest may have been purged meanwhile
             vocabulary.drop_unused(terms.words, lru_cache(maxsize=2000)(_spellings_in))
         terms.words.clear()
+
+
+def _bytes_in(entries: list[_Entry]) -> int:
+    return sum(len(entry.chunk.text) for entry in entries)
 
 
 def _claim(entries: list[_Entry]) -> list[_Entry]:
