@@ -31,7 +31,7 @@ class Event:
         self.arguments = fields_of(self._first("tool_input", "toolArgs") or call.get("args"))
         self.call_id = first_text(fields, "tool_use_id", "tool_call_id", "call_id")
         self.response = self._first("tool_response", "toolResult", "tool_output", "error", "error_message")
-        if "tool_output" in fields:  # Cursor's is JSON within JSON
+        if "tool_output" in fields:  # Cursor sends the response as a string of JSON
             self.response = fields_of(self.response) or self.response
         has_blocks = isinstance(self.response, dict) and isinstance(self.response.get("content"), list)
         if has_blocks and not self.kind and self.dialect.bare_mcp_names:
@@ -48,7 +48,7 @@ class Event:
 
     @property
     def folder(self) -> str:
-        """Where the session started, and so its MCP server. The agent may have moved since."""
+        """Where the session and its MCP server started. The agent may have changed folder since."""
         return os.path.abspath(notes.folder_of(self.session).read() or self.cwd)
 
     @property
@@ -65,7 +65,7 @@ class Event:
     @property
     def prompt(self) -> str:
         text = _text_in(self._first("submitted_prompt", "prompt", "user_prompt"))
-        # Gemini puts what the start of the session gave back before the user's words.
+        # Gemini puts the context that our SessionStart hook added in front of the user's words.
         return text.partition("</hook_context>")[2].lstrip() if text.startswith("<hook_context>") else text
 
     @property
@@ -113,7 +113,7 @@ class Event:
             return "failed"
         if self.arguments.get("run_in_background") or response.get("backgroundTaskId"):
             return ""
-        if self.text_field == "llmContent":  # Gemini and Qwen put the code into the text
+        if self.text_field == "llmContent":  # Gemini and Qwen put the exit code into the text
             _, found, code = self.output[-400:].rpartition("\nExit Code: ")
             return "failed" if found and code[:1] in "123456789" else "passed"
         return "passed" if response and not response.get("interrupted") else ""

@@ -13,7 +13,7 @@ from hctx_hooks.settings import Settings
 _LONGEST_TEXT = 200_000  # characters
 _VERDICT = 400  # characters that tell how a call ended
 _LONGEST_SPOOL = 500  # records. The MCP server empties it long before, if there is one.
-_ATTEMPTS = 3  # to give a snapshot back, on successive events, while the index cannot be used
+_ATTEMPTS = 3  # events on which we try to give a snapshot, if the index cannot be used
 _OUTPUT_MATTERS = ("test", "git", "check", "verify", "spec", "jest", "mocha", "tox", "unit")
 _FILE_CONTENT = (
     "content",
@@ -61,7 +61,7 @@ def _told_by(event: Event) -> dict[str, object]:
     elif event.kind == SHELL and is_routine:
         text = "" if outcome else text[:_VERDICT]
     if event.kind == AGENT and isinstance(event.response, dict) and not event.text_field:
-        return {}  # it was only started
+        return {}  # the sub-agent has only been started, and has no findings yet
     arguments = {key: value for key, value in event.arguments.items() if key not in _FILE_CONTENT}
     return {
         "kind": event.kind,

@@ -58,7 +58,7 @@ def after_big_output(event: Event, settings: Settings, restored: bool) -> Answer
         return _replace(event, output, tool)
     if routing != "advisory" and is_cut:
         return _add_digest(event, output, tool)
-    # A hint names the `ctx_*` tools.
+    # A hint recommends the `ctx_*` tools, so there is none if they are off or would gain nothing.
     if is_kept_whole or not settings["sandbox.enabled"] or (routing != "advisory" and _proxy_shrinks_it()):
         return Answer()
     return _hint(event, len(to_bytes(output)), _MOST_HINTS[routing])
@@ -73,7 +73,7 @@ def _replace(event: Event, output: str, tool: str) -> Answer:
     last_shrunk.write(f"{event.call_key} {_stamp(event)}")
     if event.exit_code:
         text = f"Exit code {event.exit_code}\n{text}"
-    # Of an output that the client has saved, only its preview would have come.
+    # If the client saved the output to a file, the model would have seen only a preview. Count just that.
     preview = (
         _PREVIEW if isinstance(event.response, dict) and "persistedOutputPath" in event.response else None
     )
@@ -158,7 +158,7 @@ def _hint(event: Event, size: int, most: int) -> Answer:
 
 
 def _advice_works(event: Event) -> bool:
-    """No errand, since the client's rules are found through its environment."""
+    """This cannot be an errand: the client's rules are found through the hook's environment."""
     libraries.load()
     from pathlib import Path
 
@@ -174,7 +174,7 @@ def _stamp(event: Event) -> str:
 
 
 def _is_repeat(event: Event, earlier_stamp: str) -> bool:
-    """A second hook for the very same call is no repeat: it must answer like the first."""
+    """Whether the agent made the call again. Hooks that are installed twice see one call, which is not."""
     when, _, call_id = earlier_stamp.partition(" ")
     # The id alone does not tell: some providers give every call the same one.
     is_same = call_id and call_id == event.call_id and time.time() - float(when) < notes.SAME_EVENT

@@ -8,7 +8,7 @@ from hctx_core.text import decode_foreign
 from hctx_hooks import errands, libraries
 from hctx_hooks.event import Event
 
-FIELDS = ("persistedOutputPath", "rawOutputPath", "persistedOutputSize")  # of a response; the path is first
+FIELDS = ("persistedOutputPath", "rawOutputPath", "persistedOutputSize")  # two paths, and a size
 
 _NOTICE = re.compile(
     r"(?:<persisted-output>\nOutput too large \([^)\n]*\)\. Full output"  # CodeBuddy
@@ -18,7 +18,7 @@ _NOTICE = re.compile(
 )
 # A command could print such a notice too, to have us store a file that the agent may not read.
 _CLIENTS_FILE = re.compile(r".*/(?:tool-results/[^/]+|tool-output/[^/]+|tmp/[^/]+/[^/]+\.output)")
-_CLOSING_LINES = 3  # of a preview, which may be cut or the client's own
+_CLOSING_LINES = 3  # not compared: the last lines of a preview may be cut, or added by the client
 _RECENT = 600  # seconds
 _LARGEST = 20_000_000  # bytes
 

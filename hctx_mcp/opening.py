@@ -8,6 +8,7 @@ The server then loads and is given every message all the same, so that it knows 
 import json
 import os
 import sys
+import threading
 import time
 from collections import deque
 from collections.abc import Iterator
@@ -29,6 +30,7 @@ _METHODS = (
 )
 _METHOD_NOT_FOUND = -32601  # the only error that is sure to come again
 _LONGEST_MESSAGE, _MOST_MESSAGES = 20_000, 20
+_READING_SECONDS = 2  # after which we go on, though the client has not yet read a reply
 _ANSWERED = "hctx-answered-"  # starts the id under which the server gets a request that has had its reply
 
 
@@ -60,7 +62,7 @@ class Opening:
             if not remembered or (exchange := remembered.popleft())["message"] != _comparable(message):
                 return
             if "id" in message:
-                self._send(json.dumps({"id": message["id"]} | exchange["reply"]) + "\n")
+                self._send_without_deadlock(json.dumps({"id": message["id"]} | exchange["reply"]) + "\n")
                 renamed = message | {"id": f"{_ANSWERED}{len(self._read_ahead)}"}
                 self._read_ahead[-1] = json.dumps(renamed).encode() + b"\n"
 
@@ -82,6 +84,12 @@ class Opening:
     def _send(self, line: str) -> None:
         self._outgoing.write(line.encode())
         self._outgoing.flush()
+
+    def _send_without_deadlock(self, line: str) -> None:
+        """A pipe on Windows holds less than our list, and a client may finish writing before it reads."""
+        sending = threading.Thread(target=self._send, args=(line,), daemon=True)
+        sending.start()
+        sending.join(_READING_SECONDS)
 
     def _note_message(self, message: Message | None) -> None:
         if not message or len(self._exchanges) == _MOST_MESSAGES or message.get("id") in self._unanswered:

@@ -35,7 +35,7 @@ def _in_view_of(caller: Context) -> str:
 
 
 def _possible_callers(workspace: Workspace) -> list[Context]:
-    """The latest first. A call follows a request, and a server starts with its client: none is older."""
+    """The latest first. The caller has sent a request since we started, so older ones do not count."""
     if not (recent := contexts.since(workspace.started)):
         return []
     here = (*projects.names_of(workspace.project), "")
@@ -45,7 +45,7 @@ def _possible_callers(workspace: Workspace) -> list[Context]:
         for each in recent
         if each not in named and each.project in here and _may_be_one_client(each.client, workspace.client)
     ]
-    if workspace.session_is_certain:  # but some clients do not name it to the proxy
+    if workspace.session_is_certain:  # the proxy may still know it only as an unnamed session
         others = [] if named else [each for each in others if _is_unnamed(each.session)]
     elif named:  # after `/clear`, the session that we were started with falls silent and another begins
         others = [each for each in others if each.began >= named[0].time]
@@ -63,5 +63,5 @@ def _is_unnamed(session: str) -> bool:
 
 def _earlier_name(workspace: Workspace) -> str | None:
     if workspace.session.startswith(made_up := Workspace.made_up_prefix(workspace.client)):
-        return made_up  # each start of the server makes up another
+        return made_up  # each start of the server makes up a new name with this prefix
     return "" if notes.was_resumed(workspace.session).read() else None

@@ -29,7 +29,7 @@ from hctx_mcp.workspace import Workspace
 _LONGEST_ERROR = 2000
 _PROGRESS_SECONDS = 5
 
-# Each thread has a connection to the index, with its prepared statements. Those of anyio soon end.
+# These threads last, unlike anyio's, so each keeps its connection to the index and its prepared statements.
 _workers = ThreadPoolExecutor(32)
 
 

@@ -11,7 +11,7 @@ from hctx_core.search.scope import Matcher, any_of
 # rarest words choose the chunks; where every word is common, the newest chunks with all of them are ranked.
 _SCORED_CHUNKS = 4000
 _SCORED_IF_ALL_COMMON = 1000
-# More chunks are read than shown, since their lines may change the order: the more so, the longer the query.
+# More chunks are read than shown, since their lines may change the order. A longer query gets more of them.
 _LEAST_SPARE, _MOST_SPARE, _SPARE_PER_WORD = 11, 30, 4
 
 
@@ -36,7 +36,8 @@ def candidates(query: Query, matcher: Matcher, wanted: int) -> list[int]:
     with_all = []
     if len(words) > 1:
         with_all = matcher.best(" AND ".join(any_of(word.terms) for word in words), most, scored)
-    # A longer question often has a word that its answer lacks. Half of a two-word one is only a last resort.
+    # The answer to a long question often lacks one of its words, so chunks with any of them count too.
+    # For a query of two words, they count only if too few chunks have both.
     settled = len(words) == 2 and len(with_all) >= wanted
     with_any = matcher.best(_any_word(rare), most, scored) if rare and not settled else []
     if len(rare) < len(words) and len({*with_any, *with_all}) < most and not settled:

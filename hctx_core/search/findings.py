@@ -66,7 +66,7 @@ def read_findings(chunk_ids: list[int], query: Query, scope: Scope) -> list[Find
         if kind == "episode":
             turn = episodes.turn_at(original_id, start)
         if turn and not turn.call:
-            holding = holding._replace(source="")  # its speaker says all
+            holding = holding._replace(source="")  # the hit is labelled by its speaker instead
         elif turn and kind == "episode":
             holding, heading = holding._replace(source=turn.call), ""
 
@@ -81,7 +81,7 @@ def read_findings(chunk_ids: list[int], query: Query, scope: Scope) -> list[Find
 
 
 def as_shown_to(reader: Reader, finding: Finding) -> Finding | None:
-    """None if its rules forbid it, or only a key matched."""
+    """With keys masked, unless the reader owns it. None if its rules forbid it, or only a key matched."""
     if not reader.may_search(finding.original_id, finding.turn.call if finding.turn else ""):
         return None
     if reader.owns(finding.ref):

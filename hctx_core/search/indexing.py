@@ -96,7 +96,7 @@ def compact() -> None:
 
 
 def _columns(terms: Terms, chunk: Chunk, title: str) -> tuple[str, str]:
-    # The title finds a text once, not in each of its chunks.
+    # Only the first chunk has the title, so that a search for it gives one hit and not the whole text.
     heading = chunk.heading if chunk.start else f"{title[-200:]} {chunk.heading}"
     return terms.of(heading.encode()), terms.of(chunk.text)
 

@@ -100,7 +100,7 @@ class Code(Outline):
         bare = code.split(b"\n") if is_numbered else lines
         in_piece = _line_starts(lines)
         in_code = _line_starts(bare) if is_numbered else in_piece
-        headings: dict[int, str] = {}  # by the line from which on each holds
+        headings: dict[int, str] = {}  # by the line where each begins
         for found in definitions_in(code, self._path):
             if found.kind == "value":
                 continue

@@ -14,7 +14,7 @@ from hctx_core.search.terms import Terms
 
 PART_BYTES = 240  # a longer line is judged in parts
 _WHOLE_LINE_PARTS = 4  # and one with more than these is shown in parts too
-# As in `MAX_TRIES = 5`. Its end alone is much quicker to look for.
+# A line such as `MAX_TRIES = 5`. The part from `=` on is much quicker to look for, so it is tried first.
 _STARTS_VALUE = re.compile(rb"[=:] ?[-\d\"'`]")
 _SETS_VALUE = re.compile(rb"([A-Za-z_][\w.-]*+)[\"']?(?:: [\w.]+)? ?(?::(?==))?" + _STARTS_VALUE.pattern)
 
@@ -24,7 +24,7 @@ _NEARBY_LINES = 2
 # Extra for a line that has the words in the query's order, or as typed, and for a section named by them.
 _IN_ORDER, _VERBATIM, _NAMES_SECTION = 0.3, 0.4, 0.25
 _NAMES_VALUE = 0.8  # and for a line that gives a value to a name made of them
-# The share of a line's worth that is left 100 bytes on. An answer more often follows a match than leads it.
+# Lines near a match get this share of its worth for each 100 bytes between. An answer more often follows it.
 _FADE_AFTER, _FADE_BEFORE = 0.7, 0.45
 _LINE_NUMBER_BYTES = 6
 

@@ -37,8 +37,8 @@ type Worths = tuple[float, ...]
 
 @dataclass(frozen=True)
 class Word:
-    terms: tuple[str, ...]  # its own, or its repairs if it is not in the index
-    kin: tuple[str, ...]  # count for less: "authentication" for "auth", "env" for "environment"
+    terms: tuple[str, ...]  # its stem, or those of similar words if it is not in the index
+    kin: tuple[str, ...]  # related terms, which count for less: "authentication" for "auth"
     chunk_count: int
     weight: float
     repairs: str = ""  # the spelling that was not found
@@ -101,7 +101,7 @@ def read_query(text: str, matcher: Matcher) -> Query:
     missing = [spelling for spelling, word in words.items() if not word and not is_cjk(spelling)]
     sequence = Terms().of(to_bytes(text)).split()[:_MOST_WORDS]
     if len(sequence) > 1 and is_cjk(sequence[-1]) and sequence[-2][1:] == sequence[-1]:
-        sequence.pop()  # in the text, the Chinese may go on
+        sequence.pop()  # a run's last character is a term only where the run ends, and the text's may go on
     return Query(text, [word for word in words.values() if word], sequence, missing)
 
 

@@ -5,9 +5,9 @@ from collections.abc import Container
 
 from hctx_core.search.findings import Finding
 
-# What a chunk's place among the candidates adds to its best line's score, which is 1 with all the words.
+# A line with all the query's words scores 1. The first candidate gets this much more, and the ninth half.
 _FIRST_PLACE, _HALF_AT_PLACE = 0.3, 8
-# Conclusions are in the model's words. Its reasoning weighs what it later dropped; its calls quote files.
+# The model's replies hold its conclusions. Its thinking also holds rejected ideas, and its calls quote files.
 _BY_SPEAKER = {"assistant": 1.1, "assistant, thinking": 0.8, "call": 0.8}
 _CURRENT_CONVERSATION = 1.6  # most questions are about the work in hand
 _SAME_SOURCE = 0.85  # so that the passages of one file or command do not crowd out all others

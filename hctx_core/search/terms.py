@@ -28,7 +28,7 @@ _per_thread = threading.local()
 
 @lru_cache(_CACHED_WORDS // 2)
 def stem(spelling: str) -> str:
-    # Porter's algorithm is frozen, unlike its successor. A stemmer must stay in one thread.
+    # Porter's algorithm never changes, so stored terms stay valid. A stemmer is not thread-safe.
     if not hasattr(_per_thread, "stemmer"):
         _per_thread.stemmer = Stemmer.Stemmer("porter", 0)
     return str(_per_thread.stemmer.stemWord(spelling)) if len(spelling) > 2 else spelling

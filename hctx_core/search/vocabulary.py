@@ -11,7 +11,7 @@ from hctx_core.index.database import database
 from hctx_core.search.terms import is_word, stem
 
 _MOST_EXAMINED = 2000
-_MOST_CHUNKS_READ = 20  # a spelling that is rarer than this among its stem's is not missed
+_MOST_CHUNKS_READ = 20  # a spelling is dropped unless one of so many chunks with its stem has it
 
 
 def add(words: Iterable[str]) -> None:
