@@ -44,7 +44,7 @@ AIMS = {
     "hc_search, the median query": 50,
     "hc_search, the slowest query": 50,
     "decompress": 5,
-    "MCP server's start, over that import": 1.2,
+    "that first call, over the import": 1.2,
 }
 
 
@@ -108,10 +108,12 @@ def server():
     return Client(StdioServerParameters(command=HCTX, args=["mcp"], env=dict(os.environ)))
 
 
-async def start_server():
+async def start_server(tool=None):
     started = time.perf_counter()
     async with server() as client:
         await client.list_tools()
+        if tool:
+            await client.call_tool(tool, {"summary": "Nothing yet."})
         return since(started)
 
 
@@ -159,17 +161,18 @@ def measure(project):
     finally:
         run(HCTX, "stop")
     direct = rows.pop("direct")
-    rows = {name: taken - direct * name.endswith(" adds") for name, taken in rows.items()}
+    rows = {name: taken - direct if name.endswith(" adds") else taken for name, taken in rows.items()}
     rows |= medians({"hctx status, with no proxy": partial(run, HCTX, "status")})
     rows |= asyncio.run(call_tools(output.ref))
     starts = medians(
         {
             "import mcp": import_mcp,
             "MCP server, until it lists its tools": lambda: asyncio.run(start_server()),
+            "MCP server, until a first call ends": lambda: asyncio.run(start_server("compress")),
         }
     )
-    bare, ours = starts.values()
-    return rows | starts | {"MCP server's start, over that import": ours / bare}
+    bare, _, ours = starts.values()
+    return rows | starts | {"that first call, over the import": ours / bare}
 
 
 def install_agents(folder):

@@ -108,7 +108,7 @@ def test_other_messages_clients_settings_rules_or_shells_are_not_answered_from_m
     assert start([*handshake()[:2], request(1, "tools/list", cursor="2")]) == 1
     assert start(handshake(), client="codex") == 0
     assert start(handshake(), config={"sandbox": {"enabled": False}}) == 0
-    for question, answer in (("powershell_edition", "PowerShell 7"), ("runs_tools_unasked", True)):
+    for question, answer in (("powershell_edition", "PowerShell 99"), ("runs_tools_unasked", True)):
         with monkeypatch.context() as patched:
             patched.setattr(module, question, lambda *_, answer=answer: answer)
             assert start(handshake()) == 0

@@ -10,6 +10,7 @@ PROGRAMS = Path(sys.prefix).parent
 # What differs on Windows. The rest of the suite would only take longer there.
 TESTS = (
     "tests/windows tests/hctx_core/hooks tests/hctx_core/index/test_database.py "
+    "tests/hctx_mcp/test_opening.py tests/hctx_hooks/test_delegation.py "
     "tests/launchers/test_daemon.py tests/hctx_cli/test_main.py"
 )
 OPTIONS = ["-o", f"testpaths={TESTS}", "--basetemp", r"C:\用户 目录", "--tb=short", "--color=no"]
