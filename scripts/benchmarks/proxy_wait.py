@@ -141,20 +141,28 @@ def memory(routes, processes):
     print(f"Memory after 20 conversations of 240 steps: {', '.join(sizes)}")
 
 
-def many_agents(route, process, count):
-    """Conversations of 200 steps take turns for 40 more. The proxy's work in the background counts too."""
-    talks, megabytes = [Conversation(f"agent {number}") for number in range(count)], 0
-    for talk in talks:
-        for _ in range(200):
-            talk.step()
-        route.send(talk.body())
-    before = processor_seconds_once_idle(process)
-    for talk in talks * 40:
-        talk.step()
-        route.send(talk.body())
-        megabytes = max(megabytes, process.memory_info().rss >> 20)
-    each = (processor_seconds_once_idle(process) - before) / (40 * count) * 1000
-    print(f"{count} agents: {each:.1f} ms of processor time a request, and at most {megabytes} MB")
+def many_agents(crowds):
+    """Each crowd has a proxy of its own. Their conversations of 200 steps take turns for 40 more.
+
+    `crowds` gives a route and a process for each number of agents. Work in the background counts too.
+    """
+    talks = {count: [Conversation(f"agent {number}") for number in range(count)] for count in crowds}
+    for count, (route, _) in crowds.items():
+        for talk in talks[count]:
+            for _ in range(200):
+                talk.step()
+            route.send(talk.body())
+    before = {count: processor_seconds_once_idle(process) for count, (_, process) in crowds.items()}
+    megabytes = dict.fromkeys(crowds, 0)
+    for _ in range(REQUESTS):
+        for count, (route, process) in crowds.items():
+            for talk in talks[count]:
+                talk.step()
+                route.send(talk.body())
+                megabytes[count] = max(megabytes[count], process.memory_info().rss >> 20)
+    for count, (_, process) in crowds.items():
+        each = (processor_seconds_once_idle(process) - before[count]) / (REQUESTS * count) * 1000
+        print(f"{count} agents: {each:.1f} ms of processor time a request, and at most {megabytes[count]} MB")
 
 
 def processor_seconds_once_idle(process):
@@ -229,10 +237,12 @@ def main():
             beside_a_fold(routes[False]["hctx"])
         if "long" in options.only:
             long_conversation(routes[False]["hctx"], options.steps)
-        for count in AGENTS if "agents" in options.only else ():
-            with ExitStack() as own:
+        if "agents" in options.only:
+            crowds = {}
+            for port, count in enumerate(AGENTS, 8788):
                 (home := folder / f"{count} agents").mkdir()
-                many_agents(Route(8788, f"/bili/{upstream}"), start_hctx(own, 8788, home), count)
+                crowds[count] = Route(port, f"/bili/{upstream}"), start_hctx(stack, port, home)
+            many_agents(crowds)
 
 
 if __name__ == "__main__":
