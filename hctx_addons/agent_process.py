@@ -8,14 +8,14 @@ type Address = tuple[str, int]
 
 
 class AgentProcess:
-    """The agent is the first process under the launch to call a model: it must, before it runs anything."""
+    """The agent is the launch's first process to call a model, since it runs nothing before it has."""
 
     def __init__(self, launch_pid: int) -> None:
         self._launch_pid = launch_pid
         self._process: psutil.Process | None = None
 
     def started(self, caller: Address) -> bool:
-        """Whether a process under the agent calls from there. In doubt, no: the agent needs our tools."""
+        """Whether a child of the agent owns this address. In doubt, no: the agent needs our tools."""
         with suppress(psutil.Error):
             if self._process and self._process.is_running():
                 # A forked child holds the agent's sockets too.

@@ -8,7 +8,7 @@ import brotli
 
 from hctx_core.zstandard import zstd
 
-# A history that we let grow has no limit. These guard against a small body that unpacks to a huge one.
+# A history may be of any size. These limits only stop a small body from unpacking to a huge one.
 MOST_BYTES = 128 * 2**20
 _MOST_GROWTH = 50  # times its packed size, which a body past `MOST_BYTES` may unpack to
 TOO_LARGE = f"the body unpacks to over {MOST_BYTES >> 20} MB, and over {_MOST_GROWTH} times its size"
@@ -64,5 +64,5 @@ def _frame_by_frame(new_frame: Callable[[], Any]) -> Callable[[bytes, int], byte
 
 
 def decoded(content: bytes, encoding: str) -> bytes:
-    """A body that breaks off gives its start."""
+    """For a truncated body, as much as can be decoded."""
     return Decoder(encoding).feed(content)

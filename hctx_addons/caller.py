@@ -60,7 +60,7 @@ class Callers:
     async def _is_a_strangers(self, flow: http.HTTPFlow) -> bool:
         client = flow.client_conn
         if flow.response or flow.request.method != "POST" or is_for_control(flow):
-            return False  # nothing is stored of it
+            return False  # we store nothing of such a request, so its sender does not matter
         if (known := self._is_the_users.get(client.id)) is None:
             known = self._is_the_users[client.id] = await asyncio.to_thread(is_the_users, client)
         return not known
@@ -109,7 +109,7 @@ class Callers:
         self._note_deferred_tool(flow)
 
     def _note_deferred_tool(self, flow: http.HTTPFlow) -> None:
-        """A launched client that defers our tools names our server instead, but only once it is connected."""
+        """A client that loads tools on demand declares none of ours, but names our server once connected."""
         registered, request = registered_for(flow), flow.request
         client = registered and find_client(registered.launch.client)
         if not (client and client.tool_search and caller_of(flow).client == client.id):
@@ -133,7 +133,7 @@ def _left_by_hooks(caller: Caller, config: Config) -> Literal["", "failures", "a
 
 
 def _was_given_our_server(flow: http.HTTPFlow) -> bool:
-    """By its launch. Whatever lacks our tools there was not meant to have them."""
+    """Whether its launch added our MCP server. A request that still lacks our tools is not to have them."""
     client = (registered := registered_for(flow)) and find_client(registered.launch.client)
     return bool(client and client.recipe and client.recipe.documents)
 
@@ -150,7 +150,7 @@ def _whose_subscription(request: http.Request) -> Client | None:
 
 
 def _is_signed_within(request: http.Request) -> bool:
-    """A subscription's request may carry a hash of its body in its instructions. We never make one anew."""
+    """A subscription's request may carry a hash of its body in its instructions. We never recompute it."""
     plan = (client := _whose_subscription(request)) and client.subscription
     if not (plan and plan.signature):
         return False

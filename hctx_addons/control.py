@@ -64,7 +64,7 @@ class Control:
         self._in_flight.discard(flow.id)
 
     def stop(self) -> None:
-        """Asked twice, it still waits."""
+        """Stops once the replies in flight have ended. A second call does not hurry that."""
         self._draining = self._draining or asyncio.create_task(self._drain())
 
     async def _drain(self) -> None:

@@ -26,7 +26,7 @@ class Destinations:
         self.requestheaders(flow)
 
     def requestheaders(self, flow: http.HTTPFlow) -> None:
-        """By the name as it is written, since the user's own proxy may be the one that connects."""
+        """Checks the host by its name, since the user's own proxy may resolve it instead of us."""
         if flow.response:
             return
         try:

@@ -34,7 +34,7 @@ class Folding:
         self._workers = Workers()
 
     def requestheaders(self, flow: http.HTTPFlow) -> None:
-        """A client sends its whole history, which grows without end once we fold it."""
+        """Read a model request whole, past the usual size limit: a history that we fold keeps growing."""
         if (
             not flow.response
             and flow.request.method == "POST"
@@ -107,7 +107,7 @@ class Folding:
             relay.close()
 
     def _book_unread(self, flow: http.HTTPFlow) -> None:
-        """It may not be for a model at all, so its status counts only if the host failed."""
+        """Records a request that we could not read. It may not be a model's, so only a 5xx is an error."""
         if row := flow.metadata.pop(_UNREAD, None):
             status = _status_of(flow)
             self._upkeep.record(row | {"status": status if status >= 500 else 0})
@@ -133,7 +133,7 @@ class Folding:
 
 
 def _status_of(flow: http.HTTPFlow) -> int:
-    """As the client got it. 0 if it hung up first."""
+    """The status that the client got, or 0 if it hung up first."""
     if flow.response:
         return flow.response.status_code
     return 502 if flow.error and not _HUNG_UP.search(flow.error.msg) else 0

@@ -30,7 +30,7 @@ def is_for_a_browser(request: http.Request) -> bool:
 def from_web_page(headers: Mapping[str, str]) -> bool:
     if "origin" in headers:
         return headers["origin"].partition("://")[0].lower() in _WEB_SCHEMES or "://" not in headers["origin"]
-    # A link, a frame or an image sends no Origin. Relayed, a page would even come to share our origin.
+    # A link, a frame or an image sends no Origin. A page that we relayed would share our origin.
     return headers.get("sec-fetch-dest", "empty") != "empty" or (
         headers.get("sec-fetch-mode") == "no-cors" and headers.get("sec-fetch-site", "none") != "none"
     )

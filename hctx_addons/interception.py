@@ -54,7 +54,7 @@ class Interception:
         flow.response = http.Response.make(200, script, {"content-type": "application/x-ns-proxy-autoconfig"})
 
     def _usual_hosts(self) -> list[str]:
-        """For a client that we did not launch. A plan's host may be a web site too, so it takes a yes."""
+        """For a client that we did not launch. A subscription's host may be a web site, so it is opt-in."""
         config = self._config()
         opted_in = (c for c in CLIENTS if config.named("clients").get(c.id, {}).get("foldSubscription"))
         plans = (host for client in opted_in if client.subscription for host in client.subscription.hosts)

@@ -33,7 +33,7 @@ def registered_for(flow: http.HTTPFlow) -> Registered | None:
 
 
 def is_by_a_program(flow: http.HTTPFlow) -> bool:
-    """One that a launched agent runs, such as the user's own application under test."""
+    """Whether the sender is a program that a launched agent runs, such as an application under test."""
     return bool(flow.metadata.get(_BY_A_PROGRAM))
 
 
@@ -77,7 +77,7 @@ class Launches:
         self._by_a_program.pop(client.id, None)
 
     async def _tie(self, flow: http.HTTPFlow, launch_id: str) -> None:
-        # Going ahead without it would skip the user's own proxy.
+        # Wait for the launch to register again, or the request would skip the user's own proxy.
         while launch_id and launch_id not in self._by_id and self._is_new():
             await asyncio.sleep(0.02)
         if launch_id in self._by_id:

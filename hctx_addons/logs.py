@@ -27,7 +27,7 @@ class _Discreet(logging.Formatter):
         return _SECRET.sub("…", super().format(record))
 
     def formatException(self, ei: Any) -> str:
-        """Where and of what kind. An exception's message may quote the data."""
+        """Only the traceback and the type. An exception's message may quote a conversation."""
         kind, _, trace = ei
         return "".join(traceback.format_tb(trace)) + getattr(kind, "__name__", "")
 

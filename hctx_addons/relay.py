@@ -58,7 +58,7 @@ class Relay:
         except ValueError:
             self.attempt.rounds, reply.stream = None, self._listen
             return
-        # It may go on with another reply, so it has neither this one's length nor its encoding.
+        # A later round may continue the stream, so this reply's length and encoding will not hold.
         reply.headers.pop("content-encoding", None)
         reply.headers.pop("content-length", None)
         reply.headers["transfer-encoding"] = "chunked"
@@ -78,7 +78,7 @@ class Relay:
         return bool(self.flow.response and self.attempt.may_send_again(self.flow.response.status_code))
 
     def step_down(self) -> bool:
-        """After such an error. True if the request now holds a form to try."""
+        """Call it if `may_be_refused`. True if the request now has another body to try."""
         refusal = self.flow.response
         assert refusal
         self._first_refusal = self._first_refusal or refusal
@@ -119,7 +119,7 @@ class Relay:
         return False
 
     def give_up(self, sequel: Sequel) -> None:
-        """After a fault of ours in a reply that calls our tools, which the client could not answer."""
+        """Recovers from a fault of ours. Calls of our tools must not reach a client that lacks them."""
         rounds = self.attempt.rounds
         if not (rounds and rounds.reply.is_ours):
             return

@@ -1,4 +1,4 @@
-"""The one place that reaches into mitmproxy's HTTP layer, which by itself asks upstream only once."""
+"""Changes to mitmproxy's HTTP layer, which by itself asks upstream only once."""
 
 import asyncio
 from dataclasses import dataclass

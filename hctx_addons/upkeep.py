@@ -33,13 +33,13 @@ class Upkeep:
         self._config, self._engine = config, engine
         self._rows: deque[LedgerRow] = deque()
         self._in_use: deque[str] = deque()
-        # Each with the references of its history, if its session may have taken that over from another.
+        # A session's first context comes with its history's references, which may be another session's.
         self._contexts: deque[tuple[Context, set[str] | None]] = deque(maxlen=_MOST_UNSAVED)
-        self._last_seen: dict[tuple[str, str], tuple[str, str | None]] = {}  # their connection and fold
+        self._last_seen: dict[tuple[str, str], tuple[str, str | None]] = {}  # connection and fold
         self._unkept: dict[tuple[str, str], LastRequest] = {}  # by session and conversation
         self._keeping, self._noting = threading.Lock(), threading.Lock()
         self._last_reply = self._keep_at = 0.0
-        self._renewed: tuple[int, set[str]] = 0, set()  # a period, and the conversations seen in it
+        self._renewed: tuple[int, set[str]] = 0, set()  # a period, and the conversations renewed in it
         self._wanted, self._stopping, self._saving = threading.Event(), threading.Event(), threading.Lock()
         self._thread = threading.Thread(target=self._work, name="upkeep", daemon=True)
 
@@ -81,7 +81,7 @@ class Upkeep:
             _attempt(self._save_contexts)
 
     def renew(self, conversation: str, content: bytes) -> None:
-        """A history also holds references that no fold made: those of our tools and hooks."""
+        """Keeps retention from removing what this history refers to, such as our tools' stored output."""
         if self._renewed[0] != _period():
             self._renewed = _period(), set()
         if conversation not in self._renewed[1]:
@@ -94,7 +94,7 @@ class Upkeep:
             _attempt(self._save)
 
     def save_all(self) -> None:
-        """For a reader of the index. Steps that cannot be written now come again with the next request."""
+        """Also the unfolded steps. Those that cannot be written now come again with the next request."""
         self.save()
         with self._keeping:
             for key in list(self._unkept):

@@ -110,7 +110,7 @@ def against_direct(
 
     changed = bool(form.fold or state.shrunk)
     if changed and before.direct_tokens:
-        # Grown by what is new: a fresh estimate would wander, and every rise would count as a cache write.
+        # Add only what is new. A fresh estimate would vary, and each rise would count as a cache write.
         tokens = max(0, before.direct_tokens + round((size - before.size) * per_byte))
     else:
         tokens = max(0, unfolded - round(request.tools.our_size * per_byte))
@@ -124,12 +124,12 @@ def against_direct(
         tokens, cost = _direct_request(reading, tokens, per_byte, usage, warm)
     else:
         prices = reading.tariff.prices_at(tokens)
-        # The two differ in their tools, which come first: read if anything was, or else written.
+        # Only the tools differ. They come first, so they were read from the cache if anything was.
         written = prices.units(usage._replace(output=0)) / usage.input
         cost = max(
             0.0, prices.units(usage) + (tokens - usage.input) * (prices.read if usage.cache_read else written)
         )
-    # Costs are in this request's own input tokens, and the other might have been in a dearer tier.
+    # Costs count in this request's input tokens, and the direct one may be in a dearer price tier.
     ours, theirs = (reading.tariff.prices_at(count).dollars for count in (usage.input, tokens))
     if ours and theirs:
         cost *= theirs / ours

@@ -73,7 +73,7 @@ class Attempt:
         self.form = Form()
         self.new_fold = False
         self.reading: Reading | None = None  # None for a request that passes unread
-        self.state: State | None = None  # once this is accepted; None for a request that changes nothing
+        self.state: State | None = None  # the conversation's next one; None if the request changes nothing
         self._tariff: Tariff | None = None
         self._client_end: Position | None = None  # where the history ends without our hidden rounds
         self._rendered: bytes | None = None
@@ -210,7 +210,7 @@ class Attempt:
         self.form, self._rendered = form, view.render(request.wire, request.body, reading.history, form)
 
     def fall_back(self, reason: str) -> None:
-        """After a fault of ours, send the original. It can still step down, as its thinking may be void."""
+        """After a fault of ours, send the original. If that is refused, it may go without old thinking."""
         self.reason, self.form, self._rendered = reason, Form(), None
         self.state, self.new_fold = None, False
         self._first_form, self._refused_bodies = None, []
@@ -234,7 +234,7 @@ class Attempt:
         is_ours = self._rendered or self._first_form or self.reason in reasons.FAULTS
         if not (is_ours or self.reading.is_bound_to_our_tools):
             return False  # these were the client's own bytes
-        if status >= 500 and not self._sent_twice:  # it may be chance, and nothing is learned from that
+        if status >= 500 and not self._sent_twice:  # it may be a passing fault, so try the same again
             self._sent_twice = True
             return True
         return self._step_down(self.reading)
@@ -321,7 +321,7 @@ class Attempt:
         return row
 
     def row_for_compaction(self, usage: Usage) -> LedgerRow:
-        """One that the provider ran within this request. Its tokens are not the context's size."""
+        """For a compaction that the provider ran within this request, and billed apart from the reply."""
         return accounting.row_for(self.request, self._tariff, usage, "")
 
     def _remember(self) -> None:

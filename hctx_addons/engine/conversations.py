@@ -57,7 +57,7 @@ class Conversations:
         return None
 
     def _fitting(self, history: History, position: Position, found: dict[bytes, StoredHead]) -> State | None:
-        """Short of an exact match, the folded results that are left must agree, and with one past only."""
+        """The exact match, or else the only head whose folded results agree with those not cleared."""
         # A fold that was purged, or lost with its index, is simply made again from the client's history.
         found = {key: head for key, head in found.items() if not head.fold or originals.exists(head.fold)}
         if position.exact in found:

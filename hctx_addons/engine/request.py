@@ -36,7 +36,7 @@ class Caller:
 
     client: str = ""
     project: str = ""
-    other_projects: tuple[str, ...] = ()  # in which its launch may have told it to work instead
+    other_projects: tuple[str, ...] = ()  # other folders that its launch's arguments name
     session: str = ""
     # How this agent reaches `decompress` although its requests do not list it.
     deferred_tool: str | None = None
@@ -136,17 +136,18 @@ class ModelRequest:
             return self.continued
         client = find_client(self.caller.client)
         is_agent = self.tools.functions or wanted == "always" or (client and client.agent_without_tools)
-        # A client that goes on by id would meet our calls unanswered. Its second request tells.
+        # A client may continue a stored reply by its id, and would then meet our calls unanswered.
+        # Only its second request shows whether it does.
         may_chain = rounds.is_stored(self.body) and not history.length
         return bool(is_agent) and not (may_chain or self.forces_a_call) and self._can_be_joined(history)
 
     @property
     def forces_a_call(self) -> bool:
-        """Or forbids one."""
+        """Whether the request demands a tool call, or forbids one."""
         return not ROUNDS[self.wire.name].leaves_choice(self.body)
 
     def allows_hidden_rounds(self, history: History) -> bool:
-        """From a conversation's first request on, when we cannot tell yet whether it will go on by id."""
+        """Never where the provider stores replies: the client might continue one by its id."""
         rounds = ROUNDS.get(self.wire.name)
         return rounds is not None and not rounds.is_stored(self.body) and self._can_be_joined(history)
 

@@ -47,7 +47,7 @@ class State:
     # The same conversation as it would have gone without us.
     direct_tokens: int = 0
     size: int = 0  # bytes of history that `direct_tokens` covers
-    leeway: float = 0.0  # input tokens that we could still spend before the bill is too far above that one
+    leeway: float = 0.0  # input tokens that we may still spend before our bill is too far above that
 
 
 def new_conversation_id() -> str:
@@ -67,7 +67,7 @@ class Reading(NamedTuple):
 
     @property
     def is_bound_to_our_tools(self) -> bool:
-        """Whether its thinking may be void behind the client's own, whole definitions."""
+        """Whether its thinking is signed over our short definitions, and so invalid with whole ones."""
         return self.before.kept_whole is not None and models.binds_thinking(self.request.answering_model)
 
     @property

@@ -1,4 +1,4 @@
-"""Steps that stay whole although they are old: those that hold state, or that the user's rules name."""
+"""Old steps that are never folded: those with parts that must stay, or that `neverFold` names."""
 
 from fnmatch import fnmatch
 from typing import NamedTuple

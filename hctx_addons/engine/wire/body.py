@@ -56,7 +56,10 @@ def elements(encoded: Buffer) -> list[Buffer]:
 
 
 def _cut[Pieces](encoded: Buffer, decoder: msgspec.json.Decoder[Pieces]) -> Pieces:
-    """The pieces are views. So a copy can be cut with its surrogates disguised, and then get them back."""
+    """msgspec refuses lone surrogates, so a copy is cut with other characters in their place.
+
+    The pieces are views of that copy, and show the original bytes again once those are copied back.
+    """
     try:
         return decoder.decode(encoded)
     except msgspec.DecodeError:

@@ -45,8 +45,8 @@ def place(
         (before if index < end.item else behind).extend(_marks_in(message))
     behind += _marked_blocks([request])
     ours = [messages[end.item]["content"][end.block]]
-    # Least missed are the marks that move with the conversation, then those that ours follow.
-    # One of those stays, the one whose cache is shared most widely.
+    # To make room for ours, the client's marks go in this order: those after the summaries but the last,
+    # then those before them but the one whose cache is shared most widely.
     spare = behind[:-1] + sorted(before, key=lambda block: "scope" not in block[_KEY])[:0:-1]
     content = messages.get(lasting.item, {}).get("content")
     earlier = content[lasting.block] if content and isinstance(content, list) else {}
@@ -81,7 +81,7 @@ def shorten(fields: dict[str, Buffer], items: list[Buffer]) -> None:
 
 
 def moved_to_end(marked: list[Buffer], added: list[Buffer]) -> list[Buffer]:
-    """Both lists, with the first one's last mark on the very last block. Else that would be billed twice."""
+    """Joins both lists and moves the last mark to the very end, so that `added` is cached too."""
     for at in reversed(range(len(marked))[-_LAST_ITEMS:]):
         message = load(marked[at]) if _mentions_marks(marked[at]) else {}
         for block in list(_marked_blocks(message.get("content")))[-1:]:

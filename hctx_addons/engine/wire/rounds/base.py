@@ -28,7 +28,7 @@ class Hiding(NamedTuple):
     held: frozenset[str] = frozenset()  # tools whose definitions the model has not seen, in lower case
 
     def among(self, names: Iterable[str | None]) -> list[bool]:
-        """None stands for what always passes. A call may depend on a held one before it, so it waits too."""
+        """A name of None is never hidden. Calls after a held one are held too, as they may need it."""
         hidden, holding = [], False
         for name in names:
             holding = holding or (name is not None and name.lower() in self.held)

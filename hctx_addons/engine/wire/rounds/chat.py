@@ -243,7 +243,7 @@ def _grow(whole: Json, delta: Json) -> None:
 
 
 def _with_pieces(blocks: list[Any], pieces: list[Any]) -> list[Any]:
-    """Changes neither: the pieces are still to be sent to the client."""
+    """Neither argument is changed, since the pieces are still to be sent to the client."""
     blocks = [*blocks]
     for piece in pieces:
         if blocks and _continues(piece, blocks[-1]):
