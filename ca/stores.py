@@ -2,9 +2,12 @@
 
 import os
 import shutil
+import ssl
 import subprocess
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from ca.authority import Authority
@@ -24,14 +27,22 @@ _NSS_FOLDERS = (".pki/nssdb", ".local/share/pki/nssdb", ".mozilla/firefox/*")
 @dataclass(frozen=True)
 class Store:
     name: str
-    check: Command  # succeeds if the store holds our CA
+    holds_ca: Callable[[], bool]
     add: list[Command]
     remove: list[Command]
 
-    def holds_ca(self) -> bool:
-        if not shutil.which(self.check[0]):
-            return False
-        return subprocess.run(self.check, capture_output=True, check=False).returncode == 0
+
+def _succeeds(command: Command) -> bool:
+    if not shutil.which(command[0]):
+        return False
+    return subprocess.run(command, capture_output=True, check=False).returncode == 0
+
+
+def _is_a_windows_root(authority: Authority) -> bool:
+    roots: list[tuple[bytes, str, object]] = []
+    if sys.platform == "win32":
+        roots += ssl.enum_certificates("ROOT")
+    return any(root == ssl.PEM_cert_to_DER_cert(authority.certificate) for root, _, _ in roots)
 
 
 def stores(authority: Authority, platform: str = sys.platform) -> list[Store]:
@@ -44,7 +55,7 @@ def stores(authority: Authority, platform: str = sys.platform) -> list[Store]:
         return [
             Store(
                 "this user's Windows root store",
-                check=[*certutil, "-store", "Root", thumbprint],
+                holds_ca=partial(_is_a_windows_root, authority),
                 add=[[*certutil, "-addstore", "Root", certificate]],
                 remove=[[*certutil, "-delstore", "Root", thumbprint]],
             )
@@ -54,7 +65,7 @@ def stores(authority: Authority, platform: str = sys.platform) -> list[Store]:
         return [
             Store(
                 "the login keychain",
-                check=["security", "verify-cert", "-c", certificate, "-l", "-L"],
+                holds_ca=partial(_succeeds, ["security", "verify-cert", "-c", certificate, "-l", "-L"]),
                 add=[["security", "add-trusted-cert", "-r", "trustRoot", "-k", keychain, certificate]],
                 remove=[["security", "delete-certificate", "-t", "-Z", thumbprint, keychain]],
             )
@@ -78,7 +89,7 @@ def _system_stores(authority: Authority) -> list[Store]:
             found.append(
                 Store(
                     f"the system store ({family} family)",
-                    check=["test", "-f", target],
+                    holds_ca=Path(target).is_file,
                     add=[[*sudo, *install], [*sudo, *rebuild]],
                     remove=[[*sudo, "rm", target], [*sudo, *afresh]],
                 )
@@ -97,7 +108,7 @@ def _nss_stores(authority: Authority) -> list[Store]:
         found.append(
             Store(
                 f"the NSS store in {database}",
-                check=[*certutil, "-L"],
+                holds_ca=partial(_succeeds, [*certutil, "-L"]),
                 add=[[*certutil, "-A", "-t", "C,,", "-i", str(authority.certificate_file())]],
                 remove=[[*certutil, "-D"]],
             )

@@ -141,3 +141,7 @@ def _change(changed: "list[Store]", adding: bool, yes: bool) -> None:
         click.confirm("Run these commands?", abort=True)
     for step in steps:
         run(step)
+    for store in changed:
+        if store.holds_ca() != adding:
+            state = "is not in" if adding else "is still in"
+            raise HctxError(f"The commands ran, but the CA {state} {store.name}.")
