@@ -2,26 +2,26 @@
 
 windows="$root/.tools/windows"
 wine=/usr/lib/wine/wine64
-# Everything of ours lies under a path with a space and Chinese.
+# Python, the clients and our source are installed under a path with a space and Chinese.
 programs="$windows/prefix/drive_c/程序 文件"
 programs_in_wine='C:\程序 文件'
 
-# Only loopback, a scratch home and none of the user's variables. All that it starts ends with it.
-# Wine takes the code page, 936, from the locale. Python there cannot write to a Linux file, hence the pipe.
+# Runs a command with only loopback, a scratch home and none of the user's variables. Its processes end with it.
+# Wine takes code page 936 from the locale. Output goes through cat, as Windows' Python cannot write to a Linux file.
 isolated_wine() {
     timeout --foreground --signal KILL "${HCTX_TEST_SECONDS:-1800}" \
-        nice unshare --map-root-user --net --pid --fork --kill-child --mount-proc \
+        unshare --map-root-user --net --pid --fork --kill-child --mount-proc \
         env -i HOME="$windows" PATH=/usr/sbin:/usr/bin:/sbin:/bin LOCPATH="$windows/locales" LANG=zh_CN.UTF-8 \
         WINEPREFIX="$windows/prefix" WINEDEBUG=-all WINEDLLOVERRIDES='mshtml=;winemenubuilder.exe=;mountmgr.sys=' \
         WINEPATH="$programs_in_wine\\runtime;$programs_in_wine\\runtime\\Library\\bin" \
         bash -o pipefail -c '
             ip link set lo up
-            # Asked whose a connection is, Wine searches every process for each closed one too.
+            # Keep no closed connections: Wine is slow to look up the owner of each.
             echo 0 >/proc/sys/net/ipv4/tcp_max_tw_buckets
             (trap "wineserver -k; wineserver -w" EXIT; "$@") 2>&1 | cat' bash "$@" </dev/null
 }
 
-# unless_current NAME FILE...: runs install_NAME, unless that has succeeded with these files as they are.
+# unless_current NAME FILE...: runs install_NAME, unless it has succeeded since this script or a FILE changed.
 unless_current() {
     part=$1
     shift
@@ -42,13 +42,16 @@ install_system() {
     localedef -i zh_CN -f UTF-8 "$windows/locales/zh_CN.UTF-8"
     isolated_wine env WINEDLLOVERRIDES='mscoree=;mshtml=;winemenubuilder.exe=' "$wine" winecfg -v win10
     rm "$windows/prefix/dosdevices/z:" # the drive that shows all of this machine
+    for link in "$windows/prefix/drive_c/users"/*/Documents; do # PowerShell's profile goes there
+        if [ -L "$link" ]; then rm "$link" && mkdir "$link"; fi
+    done
     # Rust's wheels need this library, which Wine 8 lacks. Its one function exists under an older name.
     printf 'EXPORTS\nProcessPrng=advapi32.SystemFunction036\n' >"$windows/bcryptprimitives.def"
     x86_64-w64-mingw32-ld --shared -e 0 "$windows/bcryptprimitives.def" \
         -o "$windows/prefix/drive_c/windows/system32/bcryptprimitives.dll"
     micromamba create -q -y -p "$windows/runtime" --platform win-64 -c conda-forge \
         python=3.12 nodejs=22 powershell=7.5
-    rm -rf "$windows/runtime/lib" # pip, in Linux's layout; to Windows it would hide Lib
+    rm -rf "$windows/runtime/lib" # only pip is there, and Wine would confuse the folder with Lib
     rm "$windows/runtime/DLLs/_wmi.pyd" # it calls a function that Wine 8 lacks, and Python does without it
     mkdir "$programs"
     mv "$windows/runtime" "$programs"
@@ -64,7 +67,7 @@ install_packages() {
     printf '%s\n' '..\..\..\source' >"$programs/venv/Lib/site-packages/hypercontext.pth"
 }
 
-# Those that run on Node, with the .cmd files that npm would write on Windows.
+# Qwen Code, CodeBuddy and both Qoders, with the .cmd files that npm would write on Windows.
 install_node_clients() {
     install_node
     rm -rf "$programs/npm"

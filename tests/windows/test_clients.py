@@ -1,9 +1,8 @@
 """Real clients on Windows' Node, started through their .cmd files. They run only in Wine's closed network."""
 
+import json
 import os
 import re
-import shutil
-import subprocess
 
 import pytest
 
@@ -11,7 +10,6 @@ from hctx_cli.simulator.provider import Call, Reply
 from hctx_core import home
 from hctx_core.index.database import open_index
 from hctx_core.index.ledger import Request
-from launchers.process import command_line
 from tests.clients.bench import TASK, Bench, episodes, note
 from tests.clients.drivers import CODEBUDDY, QWEN, Driver
 from tests.clients.test_hooks import missing_lines, only_session, results
@@ -79,10 +77,21 @@ def test_qoder_starts_and_asks_for_a_login(bench):
     assert result.stderr.startswith("hctx: Qoder signs the requests of its subscription models")
 
 
-def test_the_chinese_qoder_ends_as_it_does_without_us(bench):
-    """Under Wine it crashes as it starts."""
-    command = command_line(shutil.which("qoderclicn"), ["-p", TASK])
-    direct = subprocess.run(command, input=b"", capture_output=True, timeout=600)
-    launched = bench.run(Driver("qoder-cn", "", ("-p",), (), {}, read=None), iter(()), check=False)
-    assert launched.returncode == direct.returncode
-    assert launched.stderr.startswith("hctx: Qoder signs the requests of its subscription models")
+# In Node 22 on Windows, fs.cpSync crashes on a folder with a Chinese path, and Qoder CN copies one as it
+# starts. With a filter, Node copies by other code.
+SAFE_COPY = """
+const fs = require("fs"), copy = fs.cpSync;
+fs.cpSync = (from, to, options) => copy(from, to, { filter: () => true, ...options });
+require("module").syncBuiltinESMExports();
+"""
+
+
+def test_the_chinese_qoder_connects_to_our_server_and_asks_for_a_login(bench, tmp_path):
+    (patch := tmp_path / "copy.cjs").write_text(SAFE_COPY)
+    variables = {"NODE_OPTIONS": f"{os.environ['NODE_OPTIONS']} --import={patch.as_uri()}"}
+    driver = Driver("qoder-cn", "", ("--output-format", "stream-json", "-p"), (), variables, read=None)
+    result = bench.run(driver, iter(()), check=False)
+    assert (result.returncode, "Not logged in" in result.stdout) == (1, True), result
+    events = map(json.loads, result.stdout.splitlines())
+    started = next(event for event in events if event.get("subtype") == "init")
+    assert {"name": "hypercontext", "status": "connected"} in started["mcp_servers"]

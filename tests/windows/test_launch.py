@@ -22,16 +22,22 @@ def _programs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+def install_npm_client(folder, name, code):
+    (folder / "cli.js").write_text(code)
+    (folder / f"{name}.cmd").write_text('@SET dp0=%~dp0\n@SET "_prog=node"\n@"%_prog%"  "%dp0%\\cli.js" %*\n')
+
+
 def install_batch_file(folder, name, code):
-    """As pip's and Scoop's are: it names a program elsewhere."""
+    """One that starts a program in another folder, as Scoop's do."""
     (folder / f"{name}.py").write_text(code, "utf-8")
     (folder / f"{name}.cmd").write_text(f'@"{sys.executable}" "%~dp0{name}.py" %*\n', "oem")
 
 
 @pytest.mark.shared_proxy
 def test_an_npm_shim_gets_every_argument_as_it_is(hctx, tmp_path, proxy):
-    (tmp_path / "cli.js").write_text("console.log(JSON.stringify(process.argv.slice(2))); process.exit(7)")
-    (tmp_path / "agent.cmd").write_text('@SET dp0=%~dp0\n@SET "_prog=node"\n@"%_prog%"  "%dp0%\\cli.js" %*\n')
+    install_npm_client(
+        tmp_path, "agent", "console.log(JSON.stringify(process.argv.slice(2))); process.exit(7)"
+    )
     result = hctx("launch", "--", "agent", *AWKWARD)
     assert (result.returncode, json.loads(result.stdout)) == (7, AWKWARD), result.stderr
     assert not (tmp_path / "ran").exists()

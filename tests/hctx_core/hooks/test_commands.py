@@ -45,6 +45,8 @@ def run(shell, entry):
         line = ["cmd", "/d", "/s", "/c", command]
     elif program := shutil.which(shell):
         line = [program, "-c", command]
+    elif shell == "powershell" and "HCTX_TEST_WINE" in os.environ:
+        pytest.skip("Wine's Windows PowerShell 5.1 is a stub that runs nothing")
     else:
         pytest.skip(f"needs {shell}")
     environment = os.environ | entry.get("env", {})
@@ -71,7 +73,7 @@ def test_a_hook_whose_python_is_gone_refuses_nothing(platform, client, shell, tm
     assert run(shell, entry_on(platform, client)) == (0, b"")
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs a POSIX shell")
+@pytest.mark.skipif(sys.platform == "win32", reason="only the POSIX command gets a here-document")
 def test_a_hook_gets_an_event_that_is_appended_as_a_here_document():
     appended = json.dumps({"session_id": "appended", "cwd": "/app"})
     line = f"{entry_on('linux')['command']} <<'END'\n{appended}\nEND"

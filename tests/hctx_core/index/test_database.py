@@ -139,7 +139,7 @@ def test_a_worker_threads_writes_leave_no_write_ahead_log_behind():
     assert originals.exists(Original(b"kept").ref)
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="an open file cannot be deleted")
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot delete an open file")
 def test_a_deleted_index_is_not_made_again_at_exit():
     subprocess.run([sys.executable, "-c", f"{WORKER}home.index_file().unlink()"], check=True)
     assert not home.index_file().exists()

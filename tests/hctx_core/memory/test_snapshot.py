@@ -1,4 +1,5 @@
 import json
+import os
 import re
 from itertools import count
 
@@ -76,12 +77,12 @@ def test_it_shows_the_newest_state_of_10000_events_in_2_kb():
         "» 第 2499 个",
         "» 以后提交信息一律用中文。",
         "step 2499",
-        "first:\n- src/module_499.py",
+        f"first:\n- src{os.sep}module_499.py",
         "test_2499",
     ):
         assert newest_state in text
     assert "2498" not in text
-    assert "- src/module_0.py" in opened(text)
+    assert f"- src{os.sep}module_0.py" in opened(text)
 
 
 def test_a_failure_ends_with_a_passing_run_and_what_changed_between_is_found():
