@@ -244,3 +244,8 @@ def test_a_log_that_prints_much_code_is_still_a_log():
     lines = [*(f"const value{n} = compute({n});" for n in range(90)), "Tests: 1 failed, 3 passed"]
     lines += [f"cleaning up part {n}" for n in range(20)]
     assert "1 failed" in digest("\n".join(f"2026-05-01T10:00:00Z {line}" for line in lines), 600).quote()
+
+
+def test_a_line_that_is_only_a_rule_is_never_quoted_as_empty():
+    quoted = digest("F\n(\n65\n\n\n6=\n5\n\n=#########", 300, "rg x").quote()
+    assert quoted.splitlines() == ["| 1: F", "| 3: 65", "| 9: =#########"]
