@@ -100,7 +100,7 @@ class Selection:
         if (gutter := GUTTER.match(text)) and int(gutter[1]) == row.position + 1:
             text = text[gutter.end() :].strip() or text
         if len(text) <= 2 * _LINE:
-            text = _RULE.sub("", text) or text
+            text = _RULE.sub("", text) or text[:3]  # of a line that is all rule, too
         # If clipping would cut the failure off a long line, keep its start and the part around the failure.
         word = _FAILURE_WORD.search(text) if self._reading.signs[at] > Sign.WARNING else None
         if word and len(text) > limit and word.end() > limit * 3 // 4:

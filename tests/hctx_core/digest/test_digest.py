@@ -248,4 +248,4 @@ def test_a_log_that_prints_much_code_is_still_a_log():
 
 def test_a_line_that_is_only_a_rule_is_never_quoted_as_empty():
     quoted = digest("F\n(\n65\n\n\n6=\n5\n\n=#########", 300, "rg x").quote()
-    assert quoted.splitlines() == ["| 1: F", "| 3: 65", "| 9: =#########"]
+    assert quoted.splitlines() == ["| 1: F", "| 3: 65", "| 9: =##"]
