@@ -174,7 +174,7 @@ def processor_seconds_once_idle(process):
     return now
 
 
-def beside_a_fold(route):
+def beside_a_fold(route, process):
     """One conversation goes on, while the proxy folds another that it has never seen."""
     talk, unseen = Conversation("beside"), Conversation("unseen")
     while talk.size < SIZES["1 MB"]:
@@ -183,15 +183,17 @@ def beside_a_fold(route):
         unseen.step()
 
     def go_on():
+        time.sleep(0.05)
         talk.step()
         return route.send(talk.body())
 
-    alone = [go_on() for _ in range(REQUESTS)][1:]
+    go_on()
+    processor_seconds_once_idle(process)  # or its indexing would slow down what is compared with
+    alone = [go_on() for _ in range(REQUESTS)]
     with ThreadPoolExecutor() as pool:
         fold, beside = pool.submit(Route(route.port, route.prefix).send, unseen.body()), []
         while not fold.done():
             beside.append(go_on())
-            time.sleep(0.05)
     print(f"Requests of 1 MB, while 10 MB take {fold.result() / 1000:.1f} s to fold:")
     for name, taken in (("before", alone), ("meanwhile", beside)):
         print(f"  {name:9}  {len(taken)} requests, median {median(taken):.0f} ms, most {max(taken):.0f} ms")
@@ -234,7 +236,7 @@ def main():
         if "waits" in options.only:
             waits(routes)
         if "fold" in options.only:
-            beside_a_fold(routes[False]["hctx"])
+            beside_a_fold(routes[False]["hctx"], processes["hctx"])
         if "long" in options.only:
             long_conversation(routes[False]["hctx"], options.steps)
         if "agents" in options.only:
