@@ -26,8 +26,9 @@ SMALLEST_GAIN = 12_000  # bytes
 _SMALLEST_FREE_GAIN = 1000  # the same where the cache has expired
 _FULL_WORKING_SET = 60_000  # bytes that a fold may add to what it keeps
 SUMMARY_SHARE = 0.12  # of what it stands for, roughly
-# Shares of the rent at which a fold breaks even. Above 1, since the working set grows again afterwards.
-_PATIENT, _EAGER = 1.05, 0.95
+# Multiples of the rent at which a fold breaks even. The first is above 1, since after a fold the working set
+# grows again, and the model has more to look up. The second is for a fold that costs it its reasoning too.
+_PATIENT, _MORE_PATIENT = 1.1, 1.3
 _GROWTH_STEPS = 100
 _HOPE = 1.5  # the weight of the chance that the next fold is free; its rate is measured from zero up
 # A new conversation has about this many steps ahead of it, and each step that it lasts promises more.
@@ -102,9 +103,8 @@ def _pays_to_wait(history: History, now: Forwarded, cut: int, gain: float, terms
     if premium <= 0 or rent_of_byte <= 0:
         return premium > 0
     price = ((history.length - cut) * growth + now.carried) * premium
-    # A fold at the start of a turn costs the model none of the reasoning that it is in the middle of.
-    eager = (terms.binds_thinking or terms.drops_reasoning) and history.turn_start() == history.length
-    break_even = math.sqrt(2 * price * growth * rent_of_byte) * (_EAGER if eager else _PATIENT)
+    interrupts = (terms.binds_thinking or terms.drops_reasoning) and history.turn_start() < history.length
+    break_even = math.sqrt(2 * price * growth * rent_of_byte) * (_MORE_PATIENT if interrupts else _PATIENT)
     # Waiting may spare us the price: the cache may expire, or the conversation end.
     break_even += price * (terms.expiry_rate * _HOPE + ending_rate(history.length))
     rent, loss = (gain + now.added) * terms.read, 0.0
@@ -127,7 +127,9 @@ def _gain(history: History, first: int, end: int, terms: Terms) -> float:
 
 
 def _usual_cut(history: History, terms: Terms) -> int:
-    cut, turn_start = history.length - terms.kept_steps, history.turn_start()
+    # Once the user has spoken again, the steps before matter less: the closing reply sums them up.
+    turn_start = history.turn_start()
+    cut = max(history.length - terms.kept_steps, turn_start - math.ceil(terms.kept_steps / 2))
     if terms.thinks_manually and cut > turn_start:
         # What follows our summary opens the turn, and must start with thinking.
         thinking = (

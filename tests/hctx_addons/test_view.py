@@ -3,11 +3,14 @@
 import json
 from dataclasses import replace
 
+from unittest.mock import patch
+
 import pytest
 
 from hctx_cli.simulator.client import User
 from hctx_cli.simulator.provider import Call, Reply
 from hctx_core.tools.recall import recall
+from hctx_addons.engine.summary import summaries
 from tests.agent import ROOT
 from tests.hctx_addons.bench import REF, Bench, restored
 
@@ -95,14 +98,17 @@ def test_a_full_set_of_cache_marks_makes_room_for_ours():
     assert "cache_control" in body["tools"][-1]
 
 
-def test_a_new_chapter_leaves_the_cache_of_those_before_it():
-    bench, chapters = Bench("anthropic-bound"), []
-    while len(chapters) < 2:
+def test_a_new_episode_leaves_the_cache_of_those_before_it_and_a_chapter_that_of_the_opening(monkeypatch):
+    monkeypatch.setattr(summaries, "MOST_SUMMARIES", 1)
+    bench = Bench("anthropic-bound")
+    bench.run_until_fold()
+    for is_merged in (False, True):
         exchange = bench.run_until_fold()
-        chapters = [summary for summary in bench.sent[-1].fold.summaries if summary.is_chapter]
-    pieces = exchange.prompt.pieces
-    first = next(at for at, piece in enumerate(pieces) if piece.text.endswith(chapters[0].text))
-    assert exchange.usage.read == sum(piece.tokens for piece in pieces[: first + 1])
+        first, pieces = bench.sent[-1].fold.summaries[0], exchange.prompt.pieces
+        assert first.is_chapter == is_merged
+        at = next(at for at, piece in enumerate(pieces) if piece.text.endswith(first.text))
+        cached = pieces[:at] if is_merged else pieces[: at + 1]
+        assert exchange.usage.read == sum(piece.tokens for piece in cached)
 
 
 @pytest.mark.parametrize("variant", ["anthropic", "responses", "gemini"])
@@ -150,8 +156,9 @@ def test_rules_skills_answers_and_open_tasks_stay():
     for number, subject in enumerate(["Write the parser", "Ship the release"], 1):
         did(bench, Call("TaskCreate", {"subject": subject}), f"Task #{number} created")
     did(bench, Call("TaskUpdate", {"taskId": "1", "status": "completed"}), "Updated")
-    while not (bench.sent[-1].fold and bench.sent[-1].fold.summaries[0].is_chapter):
-        view = bench.step().text
+    with patch.object(summaries, "MOST_SUMMARIES", 1):
+        while not (bench.sent[-1].fold and bench.sent[-1].fold.summaries[0].is_chapter):
+            view = bench.step().text
     assert all(f"| {rule}" in view for rule in rules.splitlines())
     assert "and why " * 90 + "so." in view
     assert ("Ship the release" in view, "Write the parser" in view) == (True, False)

@@ -22,7 +22,7 @@ from hctx_core.digest import lines_of, shows_failure
 from hctx_core.digest.excerpt import fence
 
 # The worth of a call's own line.
-_PUBLISHED, _FAILED, _WORKED_THEN, _CHANGED, _RAN, _LOOKED = 84, 66, 66, 56, 42, 36
+_PUBLISHED, _FAILED, _WORKED_THEN, _CHANGED, _RAN, _READ, _LOOKED = 84, 66, 66, 56, 42, 38, 36
 _MESSAGE_BODY = 46
 _TITLE = 160  # characters
 _CEREMONY = re.compile(r"(?i)co-authored-by:|.{0,4}generated with |signed-off-by:")
@@ -177,8 +177,8 @@ class CallWriter:
             lines = self._of_an_answer(code, path, _LOOKED)
         is_whole = call.read and call.read.whole
         key = resolved(path, call.folder)
-        head = self._head(f"read {key}" if is_whole else f"read part of {key}", [], _LOOKED)
-        return note(call.step, "read", [head, *self._references(call, _LOOKED), *lines], key)
+        head = self._head(f"read {key}" if is_whole else f"read part of {key}", [], _READ)
+        return note(call.step, "read", [head, *self._references(call, _READ), *lines], key)
 
     def _other(self, call: Exchange) -> Note:
         output = self._shorten(call.output).strip("\n")

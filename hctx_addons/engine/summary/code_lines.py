@@ -18,7 +18,9 @@ _ONLY_PLUMBING = re.compile(r"""(?:import|from|use|using|package|#include)\b|[\W
 _COMMENT = re.compile(r"//|#|/?\*|<!--")
 _TEST_FILE = re.compile(r"(?i)(?:^|[/._-])(?:tests?|specs?)[/._-]")
 _SMALL_EDIT = 44  # the least worth of its lines
-_MOST_DEFINITIONS, _MOST_OF_AN_EDIT = 14, 4
+_NEW_DEFINITION, _FIRST_USE = 44.0, 40.0  # the worth of the lines with which an edit brings in a name
+_MOST_DEFINITIONS, _MOST_OF_AN_EDIT, _MOST_FIRST_USES = 14, 4, 16
+_MOST_SCANNED = 400  # lines of an edit
 _LONGEST = 170  # characters of a line
 
 
@@ -49,7 +51,7 @@ def _worth(definition: Definition, talk: frozenset[str], written: bool) -> float
         return worth + 8 if is_spoken_of or written else worth
     if len(definition.text) > _LONGEST and definition.kind == "value":
         return 0
-    return 47 if written else 40 if is_spoken_of else 20
+    return 47 if written else 40 if is_spoken_of else 31
 
 
 def changed_lines(edit: Edit) -> tuple[list[str], list[str]]:
@@ -57,6 +59,12 @@ def changed_lines(edit: Edit) -> tuple[list[str], list[str]]:
     old, new = ([line.strip() for line in (text or "").split("\n")] for text in (edit.old, edit.new))
     before, after = set(old), set(new)
     return [line for line in old if line not in after], [line for line in new if line not in before]
+
+
+def overlaps(quoted: str, removed: str) -> bool:
+    """An edit may quote a part of a line, and a signature may span several."""
+    quoted, removed = quoted.removeprefix("+").rstrip("…"), " ".join(removed.split()).rstrip(" {:;,")
+    return len(removed) > 2 and (quoted in removed or (removed in quoted and any(map(str.isalnum, removed))))
 
 
 def core_of(edit: Edit, talk: frozenset[str]) -> list[tuple[str, float]]:
@@ -72,6 +80,35 @@ def core_of(edit: Edit, talk: frozenset[str]) -> list[tuple[str, float]]:
     else:
         worths = {line: rated[line] * 0.87**rank for rank, line in enumerate(best)}
     return [(one_line(line, _LONGEST), round(worths[line], 1)) for line in rated if line in worths]
+
+
+def bringing_names(edit: Edit, path: str, told: set[str]) -> dict[str, float]:
+    """The signatures that an edit adds, and the fewest lines that show its other new names in use.
+
+    `told` are the names that the notes have, and it gains these.
+    """
+    added = changed_lines(edit)[1][:_MOST_SCANNED]
+    signatures = [
+        each.text
+        for each in (definitions_in(to_bytes(edit.new), path) if added else ())
+        if each.kind != "value" and each.name not in (edit.old or "") and len(each.text) < 2 * _LONGEST
+    ][:_MOST_DEFINITIONS]
+    lines = {f"+{text}": _NEW_DEFINITION for text in signatures}
+    told.update(*map(_long_names_in, signatures))
+    code = [line for line in added if len(line) < _LONGEST and not _COMMENT.match(line)]
+    names = {line: _long_names_in(line) for line in code}
+    for _ in range(_MOST_FIRST_USES):
+        names = {line: new for line, used in names.items() if (new := used - told)}
+        if not names:
+            break
+        densest = max(names, key=lambda line: len(names[line]) / (len(line) + 20))
+        told |= names[densest]
+        lines[one_line(f"+{densest}", _LONGEST)] = _FIRST_USE
+    return lines
+
+
+def _long_names_in(line: str) -> set[str]:
+    return {word for word in words_in(line) if len(word) >= 8 and is_rare(word)}
 
 
 def _telling(line: str, talk: frozenset[str]) -> float:

@@ -8,6 +8,7 @@ from hctx_addons.engine.summary import prose
 from hctx_addons.engine.summary.archive import Archive
 from hctx_addons.engine.summary.call_notes import CallWriter
 from hctx_addons.engine.summary.change_notes import change_note, changes_by_file
+from hctx_addons.engine.summary.code_lines import words_in
 from hctx_addons.engine.summary.notes import ALWAYS, CALLED, Note, Piece, note, one_line
 from hctx_addons.engine.summary.speech_notes import attached, speech_notes
 from hctx_core.calls.outcome import Outcome
@@ -38,6 +39,7 @@ def notes_on(
 ) -> list[Note]:
     """`histories` has the reference for each file that these steps changed."""
     calls, notes = CallWriter(steps, archive, shorten, talk, earlier), []
+    told = {word for each in earlier for piece in each.pieces for word in words_in(piece.text)}
     # Some models reason at length, and say next to nothing between their calls.
     thought = sum(len(part.text) for step in steps for part in step.assistant if part.kind == "thinking")
     is_silent = thought > 5 * sum(len(step.said) for step in steps if step.exchanges)
@@ -53,7 +55,7 @@ def notes_on(
                     head = f"{one_line(shorten(call.title), 200)} → not known whether it was made"
                     notes.append(note(step.number, "failure", [Piece(CALLED, head, _IN_DOUBT, -1)]))
                 notes += [
-                    change_note(path, edits, histories[path], shorten, talk, calls.has_unmended_failure)
+                    change_note(path, edits, histories[path], shorten, talk, told, calls.has_unmended_failure)
                     for path, edits in by_file.items()
                     if edits[-1][0] is call
                 ]

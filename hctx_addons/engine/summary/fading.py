@@ -3,10 +3,13 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from hctx_addons.engine.summary.notes import ALWAYS, CALLED, Note, Piece, note, size_of
+from hctx_addons.engine.summary.notes import ALWAYS, CALLED, SAID, Note, Piece, note, size_of
 from hctx_addons.engine.summary.novelty import Novelty
 
+LEAST_WORTH = 38  # of what a summary shows
 _HALF_WORTH_AT = 2000  # steps of age
+# The details of about so many latest steps are worth that share more, but never as much as an old failure.
+_RECENT, _RECENT_GAIN, _MOST_LIFTED = 80, 0.4, 64
 _ESSENTIAL = 80  # from this worth a piece counts for what it is, however plain its words
 
 
@@ -22,27 +25,17 @@ def fading_size(notes: list[Note]) -> int:
     return sum(size_of(piece) for each in notes for piece in each.pieces if piece.worth < ALWAYS)
 
 
-def faded(notes: list[Note], least: float, budget: int, now: int) -> list[Note]:
-    """What is worth at least `least`, given how much it adds to the rest, as far as `budget` bytes go."""
-    units = [unit for number, each in enumerate(notes) for unit in _units(number, each) if unit.worth]
-    # A failure that nothing has mended must not give way to an earlier pass of the same program.
-    last_runs = {each.detail: number for number, each in enumerate(notes) if each.kind in ("call", "failure")}
-    unmended = {
-        number for program, number in last_runs.items() if program and notes[number].kind == "failure"
-    }
-    novelty, ranked = Novelty(), []
-    for unit in sorted(
-        units, key=lambda unit: (-unit.worth, -unit.note)
-    ):  # of two alike, the later one stays
-        factor = novelty.of(" ".join(piece.text for piece in unit.pieces if "ctx://" not in piece.text))
-        is_call = unit.pieces[0].mark == CALLED
-        names_a_file = is_call and notes[unit.note].kind == "read"  # alike paths are still different files
-        if is_call and unit.note in unmended:
-            factor = max(factor, 1.5)
-        elif factor and (unit.worth >= _ESSENTIAL or names_a_file):
-            factor = max(factor, 1)
-        if unit.worth * factor >= least:
-            ranked.append((unit.worth * factor / (1 + (now - notes[unit.note].step) / _HALF_WORTH_AT), unit))
+def lasting_size(notes: list[Note], kind: str) -> int:
+    return sum(each.size for each in notes if each.kind == kind and each.pieces[0].worth == ALWAYS)
+
+
+def faded(notes: list[Note], budget: int, now: int, earlier: list[Note]) -> list[Note]:
+    """What adds most to the rest and to the `earlier` notes, as far as `budget` bytes go."""
+    ranked = [
+        (_at_age(worth, now - notes[unit.note].step), unit)
+        for worth, unit in _rated(notes, earlier)
+        if worth >= LEAST_WORTH
+    ]
     chosen: dict[int, set[Piece]] = {}
     for _, unit in sorted(ranked, key=lambda entry: -entry[0]):
         pieces = _with_what_it_needs(unit, notes[unit.note])
@@ -51,6 +44,42 @@ def faded(notes: list[Note], least: float, budget: int, now: int) -> list[Note]:
         chosen.setdefault(unit.note, set()).update(pieces)
     kept = (_with(each, chosen.get(number, set())) for number, each in enumerate(notes))
     return [each for each in kept if each.pieces]
+
+
+def _at_age(worth: float, steps: int) -> float:
+    lifted = worth * (1 + _RECENT_GAIN / (1 + (steps / _RECENT) ** 2))
+    return max(worth, min(lifted, _MOST_LIFTED)) / (1 + steps / _HALF_WORTH_AT)
+
+
+def _rated(notes: list[Note], earlier: list[Note]) -> Iterator[tuple[float, _Unit]]:
+    """Each unit's worth, given what the better ones say. Of two alike, the later one stays."""
+    units = [unit for number, each in enumerate(notes) for unit in _units(number, each) if unit.worth]
+    units.sort(key=lambda unit: (-unit.worth, -unit.note))
+    # A failure that nothing has mended must not give way to an earlier pass of the same program.
+    last_runs = {each.detail: number for number, each in enumerate(notes) if each.kind in ("call", "failure")}
+    unmended = {
+        number for program, number in last_runs.items() if program and notes[number].kind == "failure"
+    }
+    novelty = Novelty()
+
+    def rate(unit: _Unit) -> tuple[float, _Unit]:
+        factor = novelty.of(" ".join(piece.text for piece in unit.pieces if "ctx://" not in piece.text))
+        mark, kind, is_essential = unit.pieces[0].mark, notes[unit.note].kind, unit.worth >= _ESSENTIAL
+        # Alike paths are still different files, and a program's last run says how things stand.
+        stands_alone = mark == CALLED and (kind == "read" or unit.note in last_runs.values())
+        may_be_answered = mark == SAID and kind == "words" and is_essential  # "Shall I commit?", once again
+        if mark == CALLED and unit.note in unmended:
+            factor = max(factor, 1.5)
+        elif may_be_answered or (factor and (is_essential or stands_alone)):
+            factor = max(factor, 1)
+        return unit.worth * factor, unit
+
+    yield from (rate(unit) for unit in units if unit.worth >= _ESSENTIAL)
+    # A run is news even if an earlier one ended alike, so only words and code count as said.
+    for each in earlier:
+        for piece in each.pieces if each.kind in ("user", "words", "change", "read") else ():
+            novelty.add(piece.text)
+    yield from (rate(unit) for unit in units if unit.worth < _ESSENTIAL)
 
 
 def _with_what_it_needs(unit: _Unit, each: Note) -> set[Piece]:

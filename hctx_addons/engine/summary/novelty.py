@@ -16,16 +16,26 @@ class Novelty:
         self._words: Counter[str] = Counter()
         self._phrases: set[tuple[str, ...]] = set()
 
+    def add(self, text: str) -> None:
+        """The text counts as said."""
+        words = _WORD.findall(text)
+        self._phrases |= _phrases_in(words)
+        self._words.update(set(words))
+
     def of(self, text: str) -> float:
         """From 0 for a repeat, through 1 for the usual sentence, to 1.4. The text then counts as said."""
         words = _WORD.findall(text)
-        phrases = set(zip(words, words[1:], words[2:], strict=False)) or {tuple(words)}
+        phrases = _phrases_in(words)
         fresh = len(phrases - self._phrases) / len(phrases)
         told = sum(_weight(word) / (1 + self._words[word]) for word in set(words))
         self._phrases |= phrases
         self._words.update(set(words))
         density = 100 * told / (len(to_bytes(text)) + 20)
         return min(1.0, fresh * 1.4) * (0.7 + 0.3 * min(density / _USUAL, 2.3))
+
+
+def _phrases_in(words: list[str]) -> set[tuple[str, ...]]:
+    return set(zip(words, words[1:], words[2:], strict=False)) or {tuple(words)}
 
 
 def _weight(word: str) -> float:

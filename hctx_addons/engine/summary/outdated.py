@@ -2,7 +2,7 @@
 
 from hctx_addons.engine.history.step import Step
 from hctx_addons.engine.summary.change_notes import HISTORY
-from hctx_addons.engine.summary.code_lines import changed_lines
+from hctx_addons.engine.summary.code_lines import changed_lines, overlaps
 from hctx_addons.engine.summary.fading import only
 from hctx_addons.engine.summary.notes import SHOWN, Note, Piece, note, one_line
 from hctx_core.calls.outcome import Outcome
@@ -19,9 +19,8 @@ def without_old_code(notes: list[Note], steps: list[Step]) -> list[Note]:
 
     def drop(path: str, before: int, gone: list[str] | None) -> None:
         def is_current(piece: Piece) -> bool:
-            text = piece.text.removeprefix("+").rstrip("…")
             return piece.mark != SHOWN or (
-                gone is not None and not any(_overlap(text, line) for line in gone)
+                gone is not None and not any(overlaps(piece.text, line) for line in gone)
             )
 
         for at in places[path]:
@@ -31,7 +30,7 @@ def without_old_code(notes: list[Note], steps: list[Step]) -> list[Note]:
     for call in (call for step in steps for call in step.exchanges):
         for edit in call.edits if call.outcome_of_edits in (Outcome.SUCCEEDED, Outcome.UNKNOWN) else ():
             is_placed = edit.old is not None and call.outcome_of_edits is Outcome.SUCCEEDED
-            gone = [" ".join(line.split()) for line in changed_lines(edit)[0]] if is_placed else None
+            gone = changed_lines(edit)[0] if is_placed else None
             name = edit.path.replace("\\", "/").rpartition("/")[2].lower()
             for path in places:
                 if path.lower().endswith(name) and may_be_same(path, edit.path):
@@ -41,12 +40,6 @@ def without_old_code(notes: list[Note], steps: list[Step]) -> list[Note]:
                 for path in [path for path in places if may_cover(change.path, path)]:
                     drop(path, call.step, None)
     return notes
-
-
-def _overlap(quoted: str, removed: str) -> bool:
-    """An edit may quote a part of a line, and a signature may span several."""
-    removed = removed.rstrip(" {:;,")
-    return len(removed) > 2 and (quoted in removed or (removed in quoted and any(map(str.isalnum, removed))))
 
 
 def without_repeats(notes: list[Note], earlier: list[Note]) -> list[Note]:

@@ -23,9 +23,14 @@ def of_a_failure(output: str, source: str, worth: float) -> list[Piece]:
     """What a digest picks first goes with the call's own line, and a little more fades sooner."""
     if len(output) <= SHORT:
         return whole(output, worth)
-    more = {pick.position: (pick.text, worth * 0.6) for pick in digest(output, 520, source, True).shown}
-    first = {pick.position: (pick.text, worth) for pick in digest(output, 200, source, True).shown}
-    return _pieces({at: line for at, line in (more | first).items() if line[0] != "FAIL"})
+    first, more = (
+        {pick.position: pick.text for pick in digest(output, budget, source, True).shown}
+        for budget in (200, 520)
+    )
+    texts = first | more  # the smaller digest clips its lines sooner, often before their point
+    return _pieces(
+        {at: (text, worth if at in first else worth * 0.6) for at, text in texts.items() if text != "FAIL"}
+    )
 
 
 def of_a_run(output: str, worth: float, is_first_run: bool) -> list[Piece]:

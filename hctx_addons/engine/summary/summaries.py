@@ -1,7 +1,7 @@
 """Which steps become an episode, and which episodes a chapter.
 
-New episodes are appended, so that the cache holds for all before them. Old ones are merged into chapters that
-keep less, and the chapters into one when they pass the ceiling. A merge reads only the notes that it merges.
+New episodes are appended, so that the cache holds for all before them. When they pass a ceiling, all but the
+newest are merged into one chapter that keeps less. A merge reads only the notes that it merges.
 """
 
 from collections.abc import Iterator
@@ -23,16 +23,15 @@ from hctx_addons.engine.summary.root import ROOT, shortened
 from hctx_core.original import REF
 
 EPISODE_STEPS = 40  # the most in one episode, so that opening it stays cheap
-# The least worth of what each layer shows.
-IN_EPISODE, IN_CHAPTER = 30, 42
-# Bytes of what may fade. In a small window, each is a share of the room instead.
-EPISODE_SIZE = 14_000
-EPISODES_SIZE = 8000  # of the episodes beside the newest, from which they become a chapter
-CHAPTERS_SIZE = 96_000
+# Bytes. In a small window, each is a share of the room instead.
+EPISODE_SIZE = 20_000  # of what may fade in one episode
+CEILING = 104_000  # of what may fade in all summaries but the newest
 WORDS_SIZE = 80_000  # of the user's words
 NOTICES_SIZE = 8000  # of the client's notices that we keep whole
-_AFTER_MERGE = 0.75  # of the ceiling, so that the next merge is far off
-_MOST_CHAPTERS = 16
+# A merge has everything cached anew, so it must leave room for many episodes to come.
+_AFTER_MERGE = 0.7  # of the ceiling
+_WORDS_LEEWAY, _NOTICES_LEEWAY = 1.25, 3  # these multiples of their sizes call for a merge too
+MOST_SUMMARIES = 24
 
 
 class Draft(NamedTuple):
@@ -43,12 +42,8 @@ class Draft(NamedTuple):
 class SummaryWriter:
     def __init__(self, history: History, cut: int, root: str, room: int, archive: Archive) -> None:
         self._history, self._cut, self._root, self._archive = history, cut, root, archive
-        self._episode_size, self._episodes_size = (
-            min(EPISODE_SIZE, room // 16),
-            min(EPISODES_SIZE, room // 20),
-        )
-        self._chapters_size, self._words_size = min(CHAPTERS_SIZE, room // 6), min(WORDS_SIZE, room // 6)
-        self._notices_size = min(NOTICES_SIZE, room // 30)
+        self._episode_size, self._ceiling = min(EPISODE_SIZE, room // 16), min(CEILING, room // 6)
+        self._words_size, self._notices_size = min(WORDS_SIZE, room // 6), min(NOTICES_SIZE, room // 30)
 
     def extended(self, summaries: tuple[Summary, ...]) -> tuple[Summary, ...]:
         drafts = self._drafts_of(summaries)
@@ -73,8 +68,7 @@ class SummaryWriter:
             drafts = self._merged(
                 [*drafts, self._episode(drafts, self._history.steps(start, end), handed_in)]
             )
-        merged = self._chapter(drafts, int(self._chapters_size * _AFTER_MERGE), stands_for=list(summaries))
-        return [merged]
+        return [self._chapter(drafts, stands_for=list(summaries))]
 
     def _runs(self, first: int, last: int | None = None) -> Iterator[tuple[int, int, HandedIn | None]]:
         """The new episodes. One ends where the model handed in its own summary of it."""
@@ -97,32 +91,33 @@ class SummaryWriter:
         notes = outdated.without_known_rules(notes, earlier)
         if handed_in:
             notes = with_handed_in(notes, handed_in, earlier)
-        notes = fading.faded(notes, IN_EPISODE, self._episode_size, end)
+        notes = fading.faded(notes, self._episode_size, end, earlier)
         ref = archive.episode(steps, self._made_for(notes))
         marks = " ".join(history.result_marks(first, end))
-        return self._draft(Summary(ref, "", first, end, False, marks), notes)
+        summary = Summary(ref, "", first, end, False, marks)
+        return self._draft(summary, notes, names_root=not any(map(_names_root, drafts)))
 
     def _merged(self, drafts: list[Draft]) -> list[Draft]:
-        count = sum(draft.summary.is_chapter for draft in drafts)
-        chapters, old, newest = drafts[:count], drafts[count:-1], drafts[-1:]
-        if len(old) > 1 and sum(len(each.summary.text) for each in old) > self._episodes_size:
-            chapters, old = [*chapters, self._chapter(old, self._chapters_size // 2)], []
-        notes = _notes_of(chapters)
-        words = sum(each.size for each in notes if each.kind == "user")
-        is_too_much = fading.fading_size(notes) > self._chapters_size or words > self._words_size * 1.25
-        if len(chapters) > 1 and (is_too_much or len(chapters) > _MOST_CHAPTERS):
-            chapters = [self._chapter(chapters, int(self._chapters_size * _AFTER_MERGE))]
-        return [*chapters, *old, *newest]
+        *old, newest = drafts
+        notes = _notes_of(old)
+        is_too_much = (
+            fading.fading_size(notes) > self._ceiling
+            or fading.lasting_size(notes, "user") > self._words_size * _WORDS_LEEWAY
+            or fading.lasting_size(notes, "notice") > self._notices_size * _NOTICES_LEEWAY
+            or len(old) > MOST_SUMMARIES
+        )
+        return [self._chapter(old), newest] if is_too_much and len(old) > 1 else drafts
 
-    def _chapter(self, parts: list[Draft], budget: int, stands_for: list[Summary] | None = None) -> Draft:
+    def _chapter(self, parts: list[Draft], stands_for: list[Summary] | None = None) -> Draft:
         merged = stands_for or [part.summary for part in parts]
         mentioned = self._made_for(_notes_of(parts)) if stands_for else []
         ref, end = self._archive.chapter(merged, mentioned), merged[-1].end
-        notes = fading.faded(outdated.without_repeats(_notes_of(parts), []), IN_CHAPTER, budget, end)
+        notes = outdated.without_repeats(_notes_of(parts), [])
+        notes = fading.faded(notes, int(self._ceiling * _AFTER_MERGE), end, earlier=[])
         notes, _ = fading.newest_within(notes, "notice", self._notices_size)
         notes = fading.words_within(notes, self._words_size, ref)
         marks = " ".join(filter(None, (summary.result_marks for summary in merged)))
-        return self._draft(Summary(ref, "", merged[0].first, end, True, marks), notes)
+        return self._draft(Summary(ref, "", merged[0].first, end, True, marks), notes, names_root=True)
 
     def _made_for(self, notes: list[Note]) -> list[str]:
         """The references in these notes. The page must lead to each, or retention would take it."""
@@ -130,17 +125,21 @@ class SummaryWriter:
         refs = {ref for text in texts for ref in REF.findall(text)}
         return sorted(refs.intersection(self._archive.originals))
 
-    def _draft(self, summary: Summary, notes: list[Note]) -> Draft:
+    def _draft(self, summary: Summary, notes: list[Note], names_root: bool) -> Draft:
         layer, body = "chapter" if summary.is_chapter else "episode", written(notes)
-        where = f", {ROOT} is {one_line(self._root[:-1], 200)}" if self._root and ROOT in body else ""
+        where = f", {ROOT} is {one_line(self._root[:-1], 200)}" if self._root and names_root else ""
         heading = f"<{layer} {summary.ref} steps {summary.first + 1}-{summary.end}{where}>"
         text = "\n".join(filter(None, [heading, body, f"</{layer}>"]))
         return Draft(summary._replace(text=text), notes)
 
     def _finished(self, draft: Draft, notes: list[Note]) -> Summary:
         if len(notes) < len(draft.notes):  # a newer copy of its rules has come
-            draft = self._draft(draft.summary, notes)
+            draft = self._draft(draft.summary, notes, _names_root(draft))
         return draft.summary._replace(notes=encoded(draft.notes))
+
+
+def _names_root(draft: Draft) -> bool:
+    return ROOT in draft.summary.text.partition("\n")[0]
 
 
 def _notes_of(drafts: list[Draft]) -> list[Note]:

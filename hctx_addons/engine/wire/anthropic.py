@@ -67,9 +67,8 @@ class Anthropic(Wire):
         summaries: SummariesAt,
         lifetimes: tuple[int, int],
     ) -> None:
-        at, chapters, episodes = summaries
-        lasting = Place(at, chapters - 1) if chapters else Place(at - 1)
-        cache_marks.place(fields, items, Place(at, chapters + episodes - 1), lasting, lifetimes)
+        at, number = summaries
+        cache_marks.place(fields, items, Place(at, number - 1), Place(at - 1), lifetimes)
 
     def shorten_marks(self, fields: dict[str, Buffer], items: list[Buffer]) -> None:
         cache_marks.shorten(fields, items)

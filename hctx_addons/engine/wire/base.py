@@ -18,12 +18,11 @@ _DATA_URL = re.compile(r"data:([^;,]+);base64,")
 
 class SummariesAt(NamedTuple):
     item: int
-    chapters: int
-    episodes: int
+    summaries: int
 
     def ends(self) -> tuple[int, int]:
-        """If each is an item: the last of them, and the last item that a new chapter leaves as it is."""
-        return self.item + self.chapters + self.episodes - 1, self.item + self.chapters - 1
+        """If each is an item: the last of them, and the last item before them, which outlasts a merge."""
+        return self.item + self.summaries - 1, self.item - 1
 
 
 class Wire(ABC):

@@ -117,8 +117,7 @@ def render(wire: Wire, body: Body, history: History, form: Form) -> bytes | None
         texts.append(closing)
 
     items = keeper.kept(range(opening_end))
-    chapters = sum(summary.is_chapter for summary in fold.summaries)
-    summaries_at = SummariesAt(len(items), chapters, len(fold.summaries) - chapters)
+    summaries_at = SummariesAt(len(items), len(fold.summaries))
     if form.alternates:
         items = wire.ending_with(items, "\n\n".join(texts))
     else:

@@ -18,10 +18,10 @@ _MARK = "|"
 
 # The least chance at which text is carried or added, where writing it to the cache costs nothing extra.
 # By the bill alone they would be higher: a look-up also costs the user a wait, and the model its thread.
-_CARRY, _ADD = 4.0, 5.0
+_CARRY, _ADD = 2.1, 3.0
 _CARRIED_MOST, _ADDED_MOST, _ALL_MOST = 40_000, 20_000, 60_000  # characters
 _ADDED_LEAST = 400
-_TIGHT = 500_000  # bytes of room at which text is twice as dear as in an endless window
+_TIGHT = 590_000  # bytes of room at which text is twice as dear as in an endless window
 _SOURCE = "from your reads and edits"
 
 

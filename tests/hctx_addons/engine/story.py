@@ -1,8 +1,10 @@
 """A conversation told call by call, and folded by the real engine."""
 
 from itertools import count
+from unittest.mock import patch
 
 from hctx_addons.engine import Caller, Engine, ModelRequest
+from hctx_addons.engine.summary import summaries
 from hctx_addons.engine.wire import WIRES
 from hctx_addons.engine.wire.body import dump, load
 from hctx_core.config import Config
@@ -64,6 +66,7 @@ class Story:
             [*(each.text for each in self.attempt.fold.summaries), self.attempt.fold.working_set]
         )
 
+    @patch.object(summaries, "MOST_SUMMARIES", 1)
     def chapter(self):
         """The same, once it is old enough to stand in a chapter."""
         while True:

@@ -8,11 +8,12 @@ TERMS = Terms(10, 1.0, read=0.1, write=1.25, cache_is_cold=False, room=10**7, ch
 USUAL = 2000
 
 
-def cut_for(sizes, folded, terms=TERMS):
+def cut_for(sizes, folded, terms=TERMS, user_spoke_after=()):
     """Steps of those sizes, of which the first `folded` are folded already."""
     messages = [Message("user", [Part("text", "Go.")])]
-    for size in sizes:
-        messages += [Message("assistant", [Part("text", "x" * size)]), Message("user", [Part("text", "On.")])]
+    for number, size in enumerate(sizes, 1):
+        answer = Part("text" if number in user_spoke_after else "result", "On.")
+        messages += [Message("assistant", [Part("text", "x" * size)]), Message("user", [answer])]
     history = HistoryReader().read("", [b"%d" % at for at in range(len(messages))], messages.__getitem__)
     return next_cut(history, Forwarded(folded, history.size(folded, history.length), 0, 0), terms)
 
@@ -22,7 +23,7 @@ def test_steps_of_one_size_are_folded_when_rent_and_price_together_are_least():
         return USUAL * (period / 2 * 0.88 * TERMS.read + 10 * (TERMS.write - TERMS.read) / period)
 
     period = next(steps for steps in range(1, 99) if cut_for([USUAL] * (110 + steps), 100))
-    assert cost_of_a_request(period) < 1.02 * min(map(cost_of_a_request, range(1, 99)))
+    assert cost_of_a_request(period) < 1.04 * min(map(cost_of_a_request, range(1, 99)))
 
 
 def test_a_young_conversation_waits_longer_since_it_may_end_before_a_fold_has_paid():
@@ -33,11 +34,16 @@ def test_a_young_conversation_waits_longer_since_it_may_end_before_a_fold_has_pa
 
 
 @pytest.mark.parametrize("loses_reasoning", ["binds_thinking", "drops_reasoning"])
-def test_a_model_that_would_lose_its_reasoning_is_folded_sooner_where_a_turn_starts(loses_reasoning):
+def test_a_model_that_would_lose_its_reasoning_waits_longer_in_the_middle_of_a_turn(loses_reasoning):
     def period(terms):
         return next(steps for steps in range(1, 99) if cut_for([USUAL] * (110 + steps), 100, terms))
 
-    assert period(TERMS._replace(**{loses_reasoning: True})) < period(TERMS)
+    def folds_where_a_turn_starts(terms):
+        return [end for end in range(111, 140) if cut_for([USUAL] * end, 100, terms, [end])]
+
+    losing = TERMS._replace(**{loses_reasoning: True})
+    assert period(losing) > period(TERMS)
+    assert folds_where_a_turn_starts(losing) == folds_where_a_turn_starts(TERMS) != []
 
 
 def test_a_fold_waits_for_a_big_step_that_is_about_to_become_foldable():
@@ -45,6 +51,11 @@ def test_a_fold_waits_for_a_big_step_that_is_about_to_become_foldable():
     assert cut_for([*before, *[USUAL] * 10], 100) == 130
     assert cut_for([*before, 40_000, *[USUAL] * 9], 100) is None
     assert cut_for([*before, 40_000, *[USUAL] * 10], 100) == 131
+
+
+@pytest.mark.parametrize(("spoke_after", "cut"), [(140, 135), (138, 133), (135, 130), (120, 130)])
+def test_at_most_half_of_the_kept_steps_are_from_before_the_users_latest_words(spoke_after, cut):
+    assert cut_for([USUAL] * 140, 100, user_spoke_after=[spoke_after]) == cut
 
 
 def test_one_huge_step_is_folded_as_soon_as_it_may_be():

@@ -229,7 +229,7 @@ def test_only_the_newest_copy_of_a_skill_or_rule_file_stays(story):
 
 
 def test_old_detail_fades_under_one_ceiling_and_a_merge_reads_no_old_step(story, monkeypatch):
-    monkeypatch.setattr(summaries, "CHAPTERS_SIZE", 6000)
+    monkeypatch.setattr(summaries, "CEILING", 6000)
     story.run("make", "Exit code 2\nerror: the linker has no libzebra", error=True)
     sizes, oldest_read, step = [], [], History.step
 
@@ -244,9 +244,51 @@ def test_old_detail_fades_under_one_ceiling_and_a_merge_reads_no_old_step(story,
             story.run("ls", said=f"Module {batch}_{number} has {parts}.")
         oldest_read.append(0)
         sizes.append(len(text := story.fold()))
-    assert max(sizes[12:]) < 6000 + summaries.EPISODES_SIZE + 6000
+    assert max(sizes[12:]) < 6000 + 2 * sizes[0] + 1000
     assert min(oldest_read) >= -LOOK_BACK
     assert ("libzebra" in text, "Module 0_5" in text, "Module 22_9" in text) == (True, False, True)
+
+
+def test_summaries_are_only_appended_to_until_they_reach_the_ceiling(story):
+    before = ""
+    for batch in range(8):
+        for number in range(10):
+            parts = " and ".join(f"`part_{batch}_{number}_{each}`" for each in range(8))
+            story.run("ls", said=f"Module {batch}_{number} has {parts}.")
+        text = story.fold()
+        assert text.startswith(before) and len(text) > len(before)
+        before = text
+
+
+def test_a_later_episode_repeats_no_finding_but_keeps_the_question_that_the_user_answers(story):
+    for _ in range(2):
+        story.run("ls", said="The import fails because `load_rates` reads the old table.")
+        story.reply("It is mended. Shall I commit it?", "yes")
+        text = story.fold()
+    assert (text.count("`load_rates`"), text.count("Shall I commit it?\n<user>\nyes")) == (1, 2)
+
+
+def test_a_long_edit_is_told_with_the_signatures_and_the_names_that_it_brings_in(story):
+    checks = "".join(f"    if total > {n}00:\n        return {n}0\n" for n in range(1, 9))
+    new = f"{checks}    audit_trail.note(order)\n\ndef refund_order(order, reason):\n    pass"
+    story.edit("cart.py", "    return 0", new)
+    text = story.fold()
+    assert "| +audit_trail.note(order)\n| +def refund_order(order, reason)" in text
+
+
+def test_a_signature_that_the_next_edit_takes_out_is_not_told(story):
+    story.edit("cart.go", "// Refunds", "// Refunds\nfunc refundOrder(id int) error {\n\treturn nil\n}")
+    story.edit("cart.go", "func refundOrder(id int) error {", "func cancelOrder(id string) error {")
+    text = story.fold()
+    assert ("+func refundOrder" in text, "+func cancelOrder(id string) error" in text) == (False, True)
+
+
+def test_an_error_is_not_cut_before_its_point(story):
+    error = "internal/storage/sessions/state_store.go:85:26: directive `//nolint:errcheck,gosec // G104: "
+    error += 'best-effort cleanup` is unused for linter "errcheck" (nolintlint)'
+    checked = "".join(f"checking package {name}\n" for name in "abcdefgh")
+    story.run("make lint", f"Exit code 1\n{checked}{error}\n1 issues.", error=True)
+    assert error in story.fold()
 
 
 def test_a_failure_that_repeats_is_told_once_and_the_last_one_is_never_left_out(story):
@@ -278,8 +320,8 @@ def test_a_command_that_outlasts_its_call_is_told_with_its_end(story):
 def test_a_point_is_never_shown_under_another_heading():
     reply = "Two ways.\nBoth work.\n**Option A**\nIt is plain.\n**Option B**\nIt is plain too.\n"
     reply += "- It drops `legacy_cart_v1` and `legacy_tax_v2`, because port 8443 is closed."
-    notes = [note(0, "words", reply_pieces(reply, 50))]
-    shown = written(faded(notes, 55, 10_000, 0)).split("\n")
+    notes = [note(0, "words", reply_pieces(reply, 35))]
+    shown = written(faded(notes, 10_000, 0, earlier=[])).split("\n")
     assert "legacy_cart_v1" in shown[-1]
     assert [line for line in shown if "Option" in line] == ["> Option B …"]
 
