@@ -2,15 +2,14 @@
 
 import json
 from dataclasses import replace
-
 from unittest.mock import patch
 
 import pytest
 
+from hctx_addons.engine.summary import summaries
 from hctx_cli.simulator.client import User
 from hctx_cli.simulator.provider import Call, Reply
 from hctx_core.tools.recall import recall
-from hctx_addons.engine.summary import summaries
 from tests.agent import ROOT
 from tests.hctx_addons.bench import REF, Bench, restored
 

@@ -31,7 +31,7 @@ def asked_for(body: Body) -> Caching:
 def place(
     fields: dict[str, Buffer], items: list[Buffer], end: Place, lasting: Place, lifetimes: tuple[int, int]
 ) -> None:
-    """One mark ends the summaries. Another ends the opening, which a merge of the summaries leaves as it is."""
+    """One mark ends the summaries. Another ends the opening, which stays cached when they are merged."""
     heads = {key: load(fields[key]) for key in ("tools", "system") if _mentions_marks(fields.get(key, b""))}
     to_mark = (end.item, lasting.item)
     messages = {
