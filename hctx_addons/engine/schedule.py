@@ -127,9 +127,10 @@ def _gain(history: History, first: int, end: int, terms: Terms) -> float:
 
 
 def _usual_cut(history: History, terms: Terms) -> int:
-    # Once the user has spoken again, the steps before matter less: the closing reply sums them up.
-    turn_start = history.turn_start()
-    cut = max(history.length - terms.kept_steps, turn_start - math.ceil(terms.kept_steps / 2))
+    cut, turn_start = history.length - terms.kept_steps, history.turn_start()
+    # A closing reply sums up the steps before it. What follows a tool's result may be a mere notice.
+    if turn_start and not history.result_marks(turn_start - 1, turn_start):
+        cut = max(cut, turn_start - math.ceil(terms.kept_steps / 2))
     if terms.thinks_manually and cut > turn_start:
         # What follows our summary opens the turn, and must start with thinking.
         thinking = (

@@ -24,8 +24,8 @@ def go(page, place):
 def test_clicks_lead_from_the_overview_through_a_chapter_to_an_output(visit, proxy, hctx):
     talk = Talk(proxy, "one").hear("The very first words.").go_on(5)
     for number in range(20):  # so many of the user's words call for a chapter
-        talk.hear(f"Part {number} of the task. " * 280).go_on(5)
-    talk.go_on(80)
+        talk.hear(f"Part {number} of the task. " * 260)
+    talk.go_on(195)
     totals = json.loads(hctx("stats", "--json").stdout)["totals"]
     page = visit()
     expect(page.locator(".tile strong").first).to_have_text(f"{totals['estimated_saving']:.1%}")

@@ -220,7 +220,8 @@ def test_on_a_full_disk_the_view_holds_and_nothing_new_is_folded(proxy, hctx):
 
         process.rlimit(psutil.RLIMIT_FSIZE, limits)
         size = link.last.usage.input
-        link.step()
+        for _ in range(10):  # a fold may wait for a big step to become old enough
+            link.step()
         assert link.last.usage.input < size
         check_nothing_is_lost(link.client.history[:-1], link.last)
         assert link.provider.refusals == []

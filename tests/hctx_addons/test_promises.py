@@ -55,8 +55,11 @@ def check_words_stay(history, exchange):
         if call.name == "TodoWrite"
     ]
     assert not todos or todos[-1].arguments["todos"][0]["content"] in view
-    tenth_newest = [0, *(at for at, entry in enumerate(history) if isinstance(entry, Reply))][-10:][0]
-    for entry in history[tenth_newest:]:
+    # The ten newest steps, of which five may be from before the user's latest words.
+    replies = [0, *(at for at, entry in enumerate(history) if isinstance(entry, Reply))]
+    spoke = max(at for at, entry in enumerate(history) if isinstance(entry, User))
+    oldest_kept = max(replies[-10:][0], [at for at in replies if at <= spoke][-5:][0])
+    for entry in history[oldest_kept:]:
         for _, result in getattr(entry, "answers", ()):
             assert result.text in view or json.dumps(result.text, ensure_ascii=False)[1:-1] in view
 

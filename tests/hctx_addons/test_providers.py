@@ -354,7 +354,7 @@ def test_a_cache_counts_as_expired_after_its_lifetime(variant, host, model, extr
     bench = Bench(variant, model=model, extra=extra)
     bench.origin = f"https://{host}"
     bench.run_until_fold()
-    bench.run(2)
+    bench.run(5)
     bench.step(pause=lifetime - 1)
     bench.step(pause=lifetime + 1)
     assert [attempt.new_fold for attempt in bench.sent[-2:]] == [False, True]

@@ -123,7 +123,7 @@ def test_a_long_conversation_with_folds_and_recalls(sdk_agent, proxy, hctx):
         last = prompt.pieces[-1].text
         if len(recalled) % 2:
             recalled.append(last)
-        elif len(outputs) in (45, 70, 95):
+        elif len(outputs) in (60, 85, 110):
             command, ref = re.findall(r"- \$ (step \d+) → .*(ctx://\w+)", prompt.text)[0]
             recalled.append(outputs[int(command.split()[1])])
             return Reply("Let me look.", (Call("decompress", {"ref": ref}),), "I need that output.")
@@ -134,7 +134,7 @@ def test_a_long_conversation_with_folds_and_recalls(sdk_agent, proxy, hctx):
         agent = sdk_agent(f"{proxy}/bili/{url}", run)
         for step in range(STEPS):
             text, context_size = next(agent)
-            assert "".join(text.split()) == "Letmelook." * (step in (45, 70, 95)) + remark
+            assert "".join(text.split()) == "Letmelook." * (step in (60, 85, 110)) + remark
             assert context_size == provider.received[-1].usage.input
 
     assert provider.refusals == []

@@ -98,15 +98,17 @@ def test_a_full_set_of_cache_marks_makes_room_for_ours():
 
 
 def test_a_new_episode_leaves_the_cache_of_those_before_it_and_a_chapter_that_of_the_opening(monkeypatch):
-    monkeypatch.setattr(summaries, "MOST_SUMMARIES", 1)
-    bench = Bench("anthropic-bound")
+    bench = Bench("anthropic-bound", system="Long enough to be cached. " * 600)
     bench.run_until_fold()
-    for is_merged in (False, True):
+    kept = bench.sent[-1].fold.summaries[-1]
+    for most_summaries in (99, 1):
+        monkeypatch.setattr(summaries, "MOST_SUMMARIES", most_summaries)
         exchange = bench.run_until_fold()
         first, pieces = bench.sent[-1].fold.summaries[0], exchange.prompt.pieces
-        assert first.is_chapter == is_merged
-        at = next(at for at, piece in enumerate(pieces) if piece.text.endswith(first.text))
-        cached = pieces[:at] if is_merged else pieces[: at + 1]
+        assert first.is_chapter == (most_summaries == 1)
+        ends = first if first.is_chapter else kept
+        at = next(at for at, piece in enumerate(pieces) if piece.text.endswith(ends.text))
+        cached = pieces[:at] if first.is_chapter else pieces[: at + 1]
         assert exchange.usage.read == sum(piece.tokens for piece in cached)
 
 
@@ -223,7 +225,8 @@ def test_each_profile_keeps_its_newest_steps_and_leaves_a_short_conversation_alo
         bench.step(pause=10**5)
     assert not any(attempt.body for attempt in bench.sent)
     bench.run_until_fold()
-    assert bench.sent[-1].reading.history.length - bench.sent[-1].fold.cut == kept
+    history, cut = bench.sent[-1].reading.history, bench.sent[-1].fold.cut
+    assert cut == max(history.length - kept, history.turn_start() - (kept + 1) // 2)
 
 
 def test_a_small_window_is_never_outgrown_and_the_oldest_words_go_behind_a_reference():
