@@ -22,6 +22,8 @@ _CARRY, _ADD = 2.1, 3.0
 _CARRIED_MOST, _ADDED_MOST, _ALL_MOST = 40_000, 20_000, 60_000  # characters
 _ADDED_LEAST = 400
 _TIGHT = 590_000  # bytes of room at which text is twice as dear as in an endless window
+_USUAL_READ = 0.1  # of the input price
+_MOST_FOR_READS = 2.0  # no more, since a look-up pays for dear reads too
 _SOURCE = "from your reads and edits"
 
 
@@ -49,9 +51,10 @@ def added(known: KnownFiles, fold: Fold, length: int, terms: Terms) -> str:
 
 
 def _dearness(terms: Terms) -> float:
-    """Each fold writes the text anew. Cache reads do not count, since a miss costs one of everything."""
+    """Each fold writes the text anew. Cache reads count only where they are dearer than usual."""
     room = max(1, min(terms.room, terms.cheap_room))
-    return terms.write * (1 + _TIGHT / room) * terms.thrift
+    reading = min(max(1.0, terms.read / _USUAL_READ), _MOST_FOR_READS)
+    return terms.write * reading * (1 + _TIGHT / room) * terms.thrift
 
 
 def _best(rated: list[tuple[float, Place]], budget: int, in_view: frozenset[str]) -> list[Place]:
