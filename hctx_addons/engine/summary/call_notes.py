@@ -8,10 +8,10 @@ from hctx_addons.engine.history.verbatim import asks_user, is_unchanged_notice, 
 from hctx_addons.engine.summary import output_lines
 from hctx_addons.engine.summary.archive import INLINE, Archive
 from hctx_addons.engine.summary.code_lines import definition_pieces
-from hctx_addons.engine.summary.notes import ALWAYS, CALLED, SAID, SHOWN, Note, Piece, note, one_line
+from hctx_addons.engine.summary.notes import ALWAYS, CALLED, SAID, Note, Piece, note, one_line
 from hctx_addons.engine.summary.polls import polls_of
-from hctx_addons.engine.summary.prose import reply_pieces
-from hctx_addons.engine.summary.speech_notes import REPORT, attached, tagged
+from hctx_addons.engine.summary.prose import reply_pieces, report_pieces
+from hctx_addons.engine.summary.speech_notes import attached, tagged
 from hctx_core.calls import kinds
 from hctx_core.calls.file_reads import runs_in
 from hctx_core.calls.messages import published_by
@@ -125,6 +125,8 @@ class CallWriter:
             facts.append("still running")
         elif is_known_to_pass and not only_looks:
             facts.append("exit 0")
+        elif not (is_failure or only_looks):
+            facts += output_lines.verdict_of_many(output)
         facts += _extent(output, lines)
         changes = [change for change in call.changes if not call.edits]
         if changes and not (is_failure or effects.only_formats):
@@ -183,7 +185,7 @@ class CallWriter:
     def _other(self, call: Exchange) -> Note:
         output = self._shorten(call.output).strip("\n")
         if call.kind == kinds.AGENT:
-            worth, lines = _FAILED, reply_pieces(_TRAILER.sub("", output), REPORT, mark=SHOWN)
+            worth, lines = _FAILED, report_pieces(_TRAILER.sub("", output))
             return note(
                 call.step, "call", [self._head(call.title, [], worth), *self._references(call, worth), *lines]
             )

@@ -95,7 +95,11 @@ def bringing_names(edit: Edit, path: str, told: set[str]) -> dict[str, float]:
     ][:_MOST_DEFINITIONS]
     lines = {f"+{text}": _NEW_DEFINITION for text in signatures}
     told.update(*map(_long_names_in, signatures))
-    code = [line for line in added if len(line) < _LONGEST and not _COMMENT.match(line)]
+    code = [
+        line
+        for line in added
+        if len(line) < _LONGEST and not (_COMMENT.match(line) or _ONLY_PLUMBING.match(line))
+    ]
     names = {line: _long_names_in(line) for line in code}
     for _ in range(_MOST_FIRST_USES):
         names = {line: new for line, used in names.items() if (new := used - told)}

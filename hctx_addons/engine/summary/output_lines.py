@@ -12,7 +12,7 @@ SHORT = 260  # characters of an output that is quoted whole
 _LONGEST_LINE = 180
 _ECHOED_SCRIPT = re.compile(r"(?:\[[\w:.-]+\] )?[$>] (?!\S+@\d)\w")  # `npm run check` shows what it runs
 _NOTHING_RAN = re.compile(r"\b0 (?:passed|tests)\b")
-_MOST_TAKEN_UP, _MOST_SCANNED = 3, 400
+_MOST_TOTALS, _MOST_TAKEN_UP, _MOST_SCANNED = 2, 3, 400
 
 
 def whole(output: str, worth: float) -> list[Piece]:
@@ -36,21 +36,34 @@ def of_a_failure(output: str, source: str, worth: float) -> list[Piece]:
 def of_a_run(output: str, worth: float, is_first_run: bool) -> list[Piece]:
     """Its verdict. Of several totals, one alone would speak for parts that it did not count."""
     if len(output) <= SHORT:
-        return whole(output, worth)
+        return [
+            piece for piece in whole(output, worth) if is_first_run or not _ECHOED_SCRIPT.match(piece.text)
+        ]
     lines = lines_of(output)
-    last = list(enumerate(lines))[-_MOST_SCANNED:]
-    totals = [
-        at
-        for at, line in last
-        if (is_total(line.strip()) or sign_of(line.strip()) is Sign.FAILED_TOTAL)
-        and not _NOTHING_RAN.search(line)
-    ]
-    chosen = {at: (lines[at], worth) for at in totals} if len(totals) <= 2 else {}
+    totals = _totals(lines)
+    chosen = {at: (lines[at], worth) for at in totals} if len(totals) <= _MOST_TOTALS else {}
     if is_first_run:
         script = next((at for at, line in enumerate(lines[:4]) if _ECHOED_SCRIPT.match(line)), None)
         if script is not None:
             chosen[script] = lines[script], max(worth, 48)
     return _pieces(chosen)
+
+
+def verdict_of_many(output: str) -> list[str]:
+    """What stands for the totals of a run that has too many to quote, if none tells of a failure."""
+    lines = lines_of(output) if len(output) > SHORT else []
+    signs = [sign_of(lines[at].strip()) for at in _totals(lines)]
+    is_clean = len(signs) > _MOST_TOTALS and set(signs) <= {Sign.NONE, Sign.WARNING}
+    return [f"no failure in {len(signs)} totals"] if is_clean else []
+
+
+def _totals(lines: list[str]) -> list[int]:
+    return [
+        at
+        for at, line in list(enumerate(lines))[-_MOST_SCANNED:]
+        if (is_total(line.strip()) or sign_of(line.strip()) is Sign.FAILED_TOTAL)
+        and not _NOTHING_RAN.search(line)
+    ]
 
 
 def taken_up(output: str, asked: str, talk: frozenset[str], worth: float) -> list[Piece]:

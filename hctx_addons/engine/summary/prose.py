@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import Literal, NamedTuple
 
-from hctx_addons.engine.summary.notes import SAID, Piece
+from hctx_addons.engine.summary.notes import SAID, SHOWN, Piece
 from hctx_core.digest import lines_of
 from hctx_core.digest.excerpt import clip
 
 _LONGEST_TEXT, _LONGEST_SENTENCE = 20_000, 600  # characters
 _POINT = 68  # the most that a point gains from its lead-in: the first of a list is no better than the next
+_REPORT = 52  # the worth of a sub-agent's sentences
 _SHORT_BLOCK = 6  # lines of code that are quoted together
 _HALF_WORTH_AT = 6000  # characters into a text: the point of a long reply is mostly made early
 
@@ -38,6 +39,17 @@ _ANNOUNCES = re.compile(
     r"|\W*(?:now|next)\b(?! (?:i (?:see|understand)|it|the \w+ (?:is|are"
     r"|has)))|让我|我来|我先|接下来|现在(?:我|来|让|开始)|下面"
 )
+_GOES_TO_LOOK = re.compile(
+    r"(?i)\W*(?:now,? )?(?:let me|let's|i['’]ll|i will) (?:also |first |now )?"
+    r"(?:check|look|verify|see|read|search|investigate|examine|inspect)\b"
+)
+# How a sub-agent opens its report before it comes to anything.
+_PREAMBLE = re.compile(
+    r"(?i)\W*(?:(?:now,? )?let me|(?:based on my [^,]*, )?here(?:['’]s| is| are)\b"
+    r"|i(?:['’]ve| have) (?:\w+ly |now )?(?:explored|searched|reviewed|analy[sz]ed|completed an? ))"
+    r"|(?:现在)?(?:让我|我已经?(?:完成了?)?(?:探索|搜索|分析|审查))|以下是"
+)
+_LONGEST_PREAMBLE = 4  # sentences
 _EXPLAINS = re.compile(
     r"(?i)\b(?:because|since|cause[ds]?|reason|so (?:that|it|the|we|i)|instead"
     r"|rather than|otherwise|turns out|actually"
@@ -94,9 +106,28 @@ def sentences_in(text: str) -> Iterator[Sentence]:
         offset += len(line)
 
 
-def reply_pieces(text: str, worth: float, is_answered: bool = False, mark: str = SAID) -> list[Piece]:
-    """A closing reply or a report. If the user's next words are a mere answer, its offers count most."""
+def reply_pieces(text: str, worth: float, is_answered: bool = False) -> list[Piece]:
+    """A closing reply. If the user's next words are a mere answer, its offers count most."""
     sentences = list(sentences_in(text))
+    return _pieces(sentences, _worths_in_reply(sentences, worth, is_answered), SAID)
+
+
+def report_pieces(text: str) -> list[Piece]:
+    """A sub-agent's report, without what it says only about itself."""
+    sentences = [
+        sentence
+        for at, sentence in enumerate(sentences_in(text))
+        if at >= _LONGEST_PREAMBLE or not _is_preamble(sentence.text)
+    ]
+    return _pieces(sentences, _worths_in_reply(sentences, _REPORT, is_answered=False), SHOWN)
+
+
+def _is_preamble(text: str) -> bool:
+    has_a_point = _EXPLAINS.search(text) or re.search(r"(?:: |：)\S", text)
+    return bool(_PREAMBLE.match(text)) and not has_a_point
+
+
+def _worths_in_reply(sentences: list[Sentence], worth: float, is_answered: bool) -> list[float]:
     worths, code_lines = [], 0
     for at, sentence in enumerate(sentences):
         code_lines = code_lines + 1 if sentence.role == "code" else 0
@@ -112,14 +143,17 @@ def reply_pieces(text: str, worth: float, is_answered: bool = False, mark: str =
         elif not _SPECIFIC.search(sentence.text):
             share *= 0.85
         worths.append(worth * share)
-    return _pieces(sentences, worths, mark)
+    return worths
 
 
 def remark_pieces(text: str, before_an_edit: bool, after_a_failure: bool) -> list[Piece]:
     """Words between calls. A finding or a cause is kept, and what only announces the call is not."""
     sentences = list(sentences_in(text))
-    worths = []
+    worths: list[float] = []
     for sentence in sentences:
+        if sentence.role == "text" and _GOES_TO_LOOK.match(sentence.text):
+            worths.append(0.0)  # what it finds comes next
+            continue
         explains, is_specific = _EXPLAINS.search(sentence.text), _SPECIFIC.search(sentence.text)
         if sentence.role == "code":
             worth = 34.0
@@ -168,9 +202,15 @@ def _is_code(sentence: Sentence) -> bool:
     return sentence.role == "code"
 
 
+def _depth(sentence: Sentence) -> int:
+    """That of a Markdown heading, or else 0."""
+    return 0 if _is_code(sentence) else len(sentence.text) - len(sentence.text.lstrip("#"))
+
+
 def _needed(sentences: list[Sentence]) -> Iterator[int | None]:
     """For each, the nearest that says what it is about: its heading, a list's lead-in, or the one before."""
     heading: int | None = None
+    section: int | None = None  # the last heading without a number
     lead_in: int | None = None
     numbered: int | None = None
     opener = 0
@@ -178,7 +218,10 @@ def _needed(sentences: list[Sentence]) -> Iterator[int | None]:
         is_numbered = sentence.role == "item" and sentence.text[0] not in "-*•|"
         refers_back = at > 0 and _REFERS_BACK.match(sentence.text)
         if sentence.role == "heading":
-            needs, heading, lead_in, numbered = None, at, None, None
+            needs, heading, section, lead_in, numbered = None, at, at, None, None
+        elif is_numbered and _depth(sentence):  # a numbered heading is a point too, of the section above it
+            is_inside = section is not None and _depth(sentences[section]) in range(1, _depth(sentence))
+            needs, heading, lead_in = section if is_inside else None, at, None
         elif not sentence.opens_line:
             needs = at - 1 if refers_back else opener if sentences[opener].role == "item" else heading
         elif sentence.role == "text":

@@ -6,14 +6,13 @@ from hctx_addons.engine.history.shape import Attachment
 from hctx_addons.engine.history.verbatim import LONG_PASTE, Speech
 from hctx_addons.engine.summary.archive import Archive
 from hctx_addons.engine.summary.notes import ALWAYS, CALLED, SHOWN, Note, NoteKind, Piece, note, one_line
-from hctx_addons.engine.summary.prose import reply_pieces
+from hctx_addons.engine.summary.prose import report_pieces
 from hctx_core.calls import speakers
 from hctx_core.calls.speakers import Speaker
 from hctx_core.digest import digest
 from hctx_core.digest.excerpt import fence
 
-REPORT = 52  # the worth of a sub-agent's sentences
-_NOTICE = 48  # and of the lines of a client's notice
+_NOTICE = 48  # the worth of the lines of a client's notice
 _PASTE_END = 700  # characters kept at each end of a paste, which is where people write what they want
 _SHORT = 1000  # characters up to which a text that we are unsure of stays whole
 _OUR_TAG = re.compile(r"</?(?:user|rules|notice|episode|chapter|working-set|hypercontext)\b")
@@ -45,7 +44,7 @@ def speech_notes(speech: Speech, step: int, archive: Archive) -> list[Note]:
     if speaker is Speaker.AGENT:
         report = "\n".join(body for _, body in _REPORTED.findall(bare)) or bare
         head = f"a background task or another agent reported → {archive.text(text, 'report')}"
-        return [note(step, "call", [Piece(CALLED, head, 0, -1), *reply_pieces(report, REPORT, mark=SHOWN)])]
+        return [note(step, "call", [Piece(CALLED, head, 0, -1), *report_pieces(report)])]
     picks = digest(bare.partition(" That's usually")[0], 300).shown
     lines = [Piece(SHOWN, pick.text, _NOTICE, at) for at, pick in enumerate(picks)]
     return [note(step, "notice", [Piece(CALLED, "the client said then:", 0, -1), *lines] if lines else [])]

@@ -81,6 +81,22 @@ def test_a_run_that_passed_shows_no_line_that_misleads(story):
     assert ("- $ cargo test" in text, " 0 passed" in text, "goos" in text) == (True, False, False)
 
 
+def test_a_piped_run_with_many_totals_is_told_with_their_verdict(story):
+    passed = "".join(f"ok  \texample.com/shop/internal/package{n}\t0.{n}1s\n" for n in range(9))
+    story.run("go test ./... | tail -20", passed)
+    story.run("go test -race ./... | tail -20", f"{passed}FAIL\texample.com/shop/cart\t0.2s")
+    first, second = story.fold().split("- $ go test -race")
+    assert ("no failure in 9 totals" in first, "no failure" in second) == (True, False)
+
+
+def test_the_script_that_a_command_echoes_is_told_only_the_first_time(story):
+    story.run("mise run lint", "[lint] $ golangci-lint run ./...\n0 issues.")
+    story.fold()
+    story.run("mise run lint", "[lint] $ golangci-lint run ./...\n0 issues.")
+    text = story.fold()
+    assert (text.count("golangci-lint"), text.count("0 issues.")) == (1, 2)
+
+
 def test_a_file_that_the_shell_changed_is_named(story):
     story.run("cd src && sed -i s/a/b/ cart.py && git rm old.py")
     assert "changed src/cart.py, deleted src/old.py" in story.chapter()
@@ -159,6 +175,40 @@ def test_findings_stay_and_announcements_go(story):
     assert "line 181 in `session.go`:\n> if state.Ended {" in text
     assert "原因是缓存没有失效。" in text
     assert [words for words in ("Let me", "让我", "接下来") if words in text] == []
+
+
+def test_the_reason_for_a_look_goes_and_the_reason_for_a_choice_stays(story):
+    why = "since `merge_carts` there already handles the guests who have no account yet."
+    story.run("cat cart.py", said=f"Let me also check the old branch, {why}")
+    story.run(
+        "git checkout --theirs tax.py",
+        said="I'll take the parent's `tax.py` whole, because it fixed the rounding first.",
+    )
+    text = story.fold()
+    assert ("old branch" in text, "the parent's `tax.py`" in text) == (False, True)
+
+
+@pytest.mark.parametrize(
+    "preamble",
+    [
+        "Now let me write a summary:\nI've thoroughly explored `src/shop_v2`. Here's the breakdown:",
+        "我已经完成了分析。\n以下是详细结果：",
+    ],
+)
+def test_a_report_starts_with_its_first_point(story, preamble):
+    story.call(
+        "Task", f"{preamble}\nPadding is done in `format.ts`.", description="Find padding", prompt="Go."
+    )
+    assert re.findall(r"(?m)^\| (.*)", story.fold()) == ["Padding is done in `format.ts`."]
+
+
+@pytest.mark.parametrize(
+    "opening",
+    ["I've searched `src` and found no caller of `pad`.", "Here is the place: `format.ts`, line 12."],
+)
+def test_a_report_that_opens_with_its_point_keeps_it(story, opening):
+    story.call("Task", f"{opening}\nThat is all.", description="Find padding", prompt="Go.")
+    assert opening in story.fold()
 
 
 def test_reasoning_stands_in_for_a_model_that_says_nothing(story):
@@ -276,6 +326,17 @@ def test_a_long_edit_is_told_with_the_signatures_and_the_names_that_it_brings_in
     assert "| +audit_trail.note(order)\n| +def refund_order(order, reason)" in text
 
 
+def test_a_name_is_told_by_its_use_and_not_by_its_import(story):
+    checks = "".join(f"    if total > {n}00:\n        return {n}0\n" for n in range(1, 9))
+    story.edit(
+        "cart.py",
+        "    return 0",
+        f"    from log import audit_trail\n{checks}    audit_trail.note(order, 'paid in full')",
+    )
+    text = story.fold()
+    assert ("audit_trail.note" in text, "import" in text) == (True, False)
+
+
 def test_a_signature_that_the_next_edit_takes_out_is_not_told(story):
     story.edit("cart.go", "// Refunds", "// Refunds\nfunc refundOrder(id int) error {\n\treturn nil\n}")
     story.edit("cart.go", "func refundOrder(id int) error {", "func cancelOrder(id string) error {")
@@ -324,6 +385,15 @@ def test_a_point_is_never_shown_under_another_heading():
     shown = written(faded(notes, 10_000, 0, earlier=[])).split("\n")
     assert "legacy_cart_v1" in shown[-1]
     assert [line for line in shown if "Option" in line] == ["> Option B …"]
+
+
+@pytest.mark.parametrize("point", ["It drops", "- It drops"])
+def test_a_numbered_heading_ends_the_section_before_it(point):
+    reply = f"Two ways.\nBoth work.\n### 1. Keep\n#### Risks\nIt is plain.\n### 2. Replace\n{point} "
+    reply += "`legacy_cart_v1` and `legacy_tax_v2`, because port 8443 is closed."
+    shown = written(faded([note(0, "words", reply_pieces(reply, 35))], 10_000, 0, earlier=[]))
+    assert re.findall(r"#+ .*\w", shown) == ["### 2. Replace"]
+    assert "legacy_cart_v1" in shown
 
 
 def test_a_script_whose_tests_fail_has_still_made_its_edit(story):
