@@ -19,12 +19,12 @@ _NAME_CLUES = ("key", "secret", "token", "passw", "credential", "密码", "密�
 
 
 class _Secret(NamedTuple):
-    clues: tuple[bytes, ...]
+    clues: tuple[str, ...]
     pattern: re.Pattern[str]  # its group `keep` is what stands before the secret
 
 
 def _secret(pattern: str, *clues: str) -> _Secret:
-    return _Secret(tuple(clue.encode() for clue in clues), re.compile(pattern, re.ASCII))
+    return _Secret(clues, re.compile(pattern, re.ASCII))
 
 
 _SECRETS = (
@@ -106,8 +106,9 @@ def masked(text: str, before: str = "", after: str = "") -> str:
 
 
 def _patterns_for(text: str) -> list[re.Pattern[str]]:
-    content = text.encode(errors="replace")
-    present = set(filter(content.lower().__contains__, _CLUES))
-    if _RUN_OF_32.encode() in content.translate(_SHAPE):
-        present.add(_RUN_OF_32.encode())
+    present = set(filter(text.lower().__contains__, _CLUES))
+    if _RUN_OF_32 in text.encode(errors="replace").translate(_SHAPE).decode():
+        present.add(_RUN_OF_32)
+    if not present:
+        return []
     return [secret.pattern for secret in _SECRETS if not present.isdisjoint(secret.clues)]

@@ -35,7 +35,7 @@ def names_of(project: str) -> tuple[str, ...]:
     open_index()
     alike = database.execute_sql("SELECT project FROM folder WHERE fingerprint = ?", (_fingerprint(project),))
     moved = [name for (name,) in alike.fetchall() if not _is_there(name)]  # one that still exists is a copy
-    worktrees = [name for name in _stored_folders() if _is_worktree_of(name, project)]
+    worktrees = [name for name in _stored_folders() if name != project and _is_worktree_of(name, project)]
     return tuple(dict.fromkeys([project, *moved, *worktrees]))
 
 

@@ -113,7 +113,7 @@ def _choose(
             continue
         budget = room[min(len(hits), len(room) - 1)] + unspent
         lines = finding.passage.lines(budget)
-        if not lines or shown.has(lines, finding.passage.best_line):
+        if not lines or shown.has(lines, finding.passage.best_line.text):
             continue
         shown.add(lines)
         if in_view.has_all(lines) or (reader and _is_recent_event(finding, reader)):
@@ -125,7 +125,7 @@ def _choose(
         notes = finding.is_masked, is_outdated, finding.is_foreign
         within = conversation_holding(finding.original_id, finding.holding.project, finding.holding.session)
         named = (within.conversation, within.title) if within else ("", "")
-        hits.append(Hit(finding.ref, *about, lines, finding.passage.best_number, *notes, *named))
+        hits.append(Hit(finding.ref, *about, lines, finding.passage.best_line.number, *notes, *named))
         yield finding
 
 

@@ -1,6 +1,7 @@
 """Inside a chunk: how well it answers, and with which lines."""
 
 import re
+from bisect import bisect_left, bisect_right
 from functools import cached_property, lru_cache
 from itertools import pairwise
 from math import sumprod
@@ -34,27 +35,21 @@ class Line(NamedTuple):
     text: str
 
 
-class _Part(NamedTuple):
-    number: int
-    text: bytes
-    opens_line: bool
-    closes_line: bool
-
-
 class Passage:
     def __init__(
         self, chunk: Chunk, query: Query, terms: Terms, edges: tuple[bool, bool], source: str = ""
     ) -> None:
         """`edges` says whether the chunk starts, and ends, together with a line."""
-        self._query, self._terms, self.text = query, terms, chunk.text.decode(errors="replace")
+        self._query, self._terms = query, terms
         self.chunk, self._edges, self._source = chunk, edges, source
-        self._parts = _parts(chunk, *edges)
+        self._parts, self._numbers = _parts_and_numbers(chunk)
         # By their position, the parts that have a word of the query: its worth in them, and their bonus.
         self._found: dict[int, Worths] = {}
         self._bonus: dict[int, float] = {}
-        for at, text in self._parts_with_clues():
+        for at in self._parts_with_clues():
+            text = self._parts[at]
             if any(worths := query.worths_in(sequence := terms.of(text).split())):
-                self._found[at], self._bonus[at] = worths, self._bonus_of(text, sequence)
+                self._found[at], self._bonus[at] = worths, self._bonus_of(text, sequence, worths)
         in_heading = self._worths_in(chunk.heading.encode())
         in_chunk = (_scaled(worths, _IN_CHUNK) for worths in set(self._found.values()))
         in_source = _scaled(self._worths_in(source.encode()), _IN_SOURCE)
@@ -66,6 +61,10 @@ class Passage:
             named = sum(term in query.meanings for term in name) / len(name)
             self.score += _NAMES_SECTION * named**0.5 * sum(query.worths_in(name))
 
+    @cached_property
+    def text(self) -> str:
+        return self.chunk.text.decode(errors="replace")
+
     def with_text(self, text: str) -> "Passage":
         return Passage(
             self.chunk._replace(text=text.encode()), self._query, self._terms, self._edges, self._source
@@ -75,43 +74,49 @@ class Passage:
         """The best lines and their surroundings, in about `budget` bytes."""
         chosen: set[int] = set()
         for at in self._best_first:
-            more = set(self._whole_around(at)) - chosen
-            budget -= sum(len(self._parts[each].text) + _LINE_NUMBER_BYTES for each in more)
+            more = [each for each in self._whole_around(at) if each not in chosen]
+            for each in more:
+                budget -= len(self._parts[each]) + _LINE_NUMBER_BYTES
             if budget < 0 and chosen:
                 break
-            chosen |= more
+            chosen.update(more)
         # The parts of a line are put together again, with an ellipsis for what is left out.
         texts: dict[int, str] = {}
         for at in sorted(chosen):
-            number, text, opens_line, closes_line = self._parts[at]
-            before = "" if opens_line or number in texts else "…"
-            after = "" if closes_line or at + 1 in chosen else "…"
-            texts[number] = f"{texts.get(number, '')}{before}{text.decode(errors='replace')}{after}"
+            number, text = self._line_of(at)
+            before = "" if number in texts or self._opens_line(at) else "…"
+            after = "" if at + 1 in chosen or self._closes_line(at) else "…"
+            texts[number] = f"{texts.get(number, '')}{before}{text}{after}"
         return [Line(number, clean(text).rstrip()) for number, text in texts.items()]
+
+    def _line_of(self, at: int) -> Line:
+        return Line(self._numbers[at], self._parts[at].decode(errors="replace"))
+
+    def _opens_line(self, at: int) -> bool:
+        if at:
+            return self._numbers[at - 1] != self._numbers[at]
+        return self._edges[0] or self._numbers[at] > self.chunk.line
+
+    def _closes_line(self, at: int) -> bool:
+        return self._numbers[at + 1] != self._numbers[at] if at + 1 < len(self._parts) else self._edges[1]
 
     def _whole_around(self, at: int) -> range:
         """The parts that are shown with this one: its line, and what a heading or a colon leads to."""
         parts = self._parts
-        line = self._line_at(at)
-        first, end = line.start, line.stop
-        while end < len(parts) and end - first < _WHOLE_LINE_PARTS and LEADS_ON.match(parts[end - 1].text):
-            end = self._line_at(end).stop
+        first, end = self._bounds_of_line(at)
+        while end < len(parts) and end - first < _WHOLE_LINE_PARTS and LEADS_ON.match(parts[end - 1]):
+            _, end = self._bounds_of_line(end)
         return range(first, end)
 
-    def _line_at(self, at: int) -> range:
-        if self._parts[at].opens_line and self._parts[at].closes_line:
-            return range(at, at + 1)
-        near = range(max(at - _WHOLE_LINE_PARTS, 0), min(at + _WHOLE_LINE_PARTS + 1, len(self._parts)))
-        line = [each for each in near if self._parts[each].number == self._parts[at].number]
-        return range(line[0], line[-1] + 1) if len(line) <= _WHOLE_LINE_PARTS else range(at, at + 1)
+    def _bounds_of_line(self, at: int) -> tuple[int, int]:
+        """Of the part alone, if its line is too long to show."""
+        numbers = self._numbers
+        first, end = bisect_left(numbers, numbers[at]), bisect_right(numbers, numbers[at])
+        return (first, end) if end - first <= _WHOLE_LINE_PARTS else (at, at + 1)
 
     @property
-    def best_line(self) -> str:
-        return self._parts[self._best_first[0]].text.decode(errors="replace")
-
-    @property
-    def best_number(self) -> int:
-        return self._parts[self._best_first[0]].number
+    def best_line(self) -> Line:
+        return self._line_of(self._best_first[0])
 
     @property
     def around_best_line(self) -> list[Line]:
@@ -120,7 +125,7 @@ class Passage:
 
     @cached_property
     def all_lines(self) -> list[Line]:
-        return [Line(part.number, part.text.decode(errors="replace")) for part in self._parts]
+        return [self._line_of(at) for at in range(len(self._parts))]
 
     @cached_property
     def _best_first(self) -> list[int]:
@@ -130,38 +135,43 @@ class Passage:
         values = [0.0] * len(self._parts)
         for at, worths in self._found.items():
             values[at] = self._answers[at] * (sumprod(worths, discounts) + self._bonus[at])
-        distances = [len(part.text) / 100 + 0.1 for part in self._parts]
+        distances = [len(part) / 100 + 0.1 for part in self._parts]
         for at in range(1, len(values)):
-            values[at] = max(values[at], values[at - 1] * _FADE_AFTER ** distances[at])
+            if (faded := values[at - 1] * _FADE_AFTER ** distances[at]) > values[at]:
+                values[at] = faded
         for at in reversed(range(len(values) - 1)):
-            values[at] = max(values[at], values[at + 1] * _FADE_BEFORE ** distances[at])
-        return sorted(range(len(values)), key=lambda at: -values[at])
+            if (faded := values[at + 1] * _FADE_BEFORE ** distances[at]) > values[at]:
+                values[at] = faded
+        return sorted(range(len(values)), key=values.__getitem__, reverse=True)
 
-    def _parts_with_clues(self) -> list[tuple[int, bytes]]:
+    def _parts_with_clues(self) -> set[int]:
         """Those that may have a word of the query. Only they are worth turning into terms."""
-        texts = [part.text for part in self._parts]
-        bare = b"\n".join(texts).lower().replace(b"_", b"").split(b"\n")
-        has_clue = self._query.clues.search
-        return [(at, text) for at, text in enumerate(texts) if not text.isascii() or has_clue(bare[at])]
+        # As `str`, in which Python finds a substring several times as fast.
+        bare = b"\n".join(self._parts).lower().replace(b"_", b"").decode("latin_1")
+        parts = list(enumerate(bare.split("\n")))
+        found = {at for clue in self._query.clues if clue in bare for at, part in parts if clue in part}
+        return found if bare.isascii() else found.union(at for at, part in parts if not part.isascii())
 
     def _worths_in(self, text: bytes) -> Worths:
         return self._query.worths_in(self._terms.of(text).split())
 
     def _answers_within(self, around: Worths) -> dict[int, float]:
         """How well each found line answers. A word counts once: in the line, near it, or around it."""
-        seen_from = {at: [around, worths] for at, worths in self._found.items()}
+        to_neighbours = [around] * len(self._parts)
         for at, worths in self._found.items():
-            from_nearby = _scaled(worths, _NEARBY)
-            for other in range(at - _NEARBY_LINES, at + _NEARBY_LINES + 1):
-                if other != at and other in seen_from:
-                    seen_from[other].append(from_nearby)
-        return {at: sum(map(max, *seen)) + self._bonus[at] for at, seen in seen_from.items()}
+            to_neighbours[at] = _scaled(worths, _NEARBY)
+        answers = {}
+        for at, worths in self._found.items():
+            nearby = to_neighbours[max(at - _NEARBY_LINES, 0) : at + _NEARBY_LINES + 1]
+            answers[at] = sum(map(max, worths, around, *nearby)) + self._bonus[at]
+        return answers
 
-    def _bonus_of(self, text: bytes, sequence: list[str]) -> float:
+    def _bonus_of(self, text: bytes, sequence: list[str], worths: Worths) -> float:
         pairs = self._query.pairs
         in_order = len(pairs.intersection(pairwise(sequence))) / len(pairs) if pairs else 0
-        bonus = _IN_ORDER * in_order + (_VERBATIM if self._query.typed in text.lower() else 0)
-        if _STARTS_VALUE.search(text) and (sets := _SETS_VALUE.search(text)):
+        bonus = _IN_ORDER * in_order + (_VERBATIM if text.lower().find(self._query.typed) >= 0 else 0)
+        has_several_words = len(worths) - worths.count(0) > 1
+        if has_several_words and _STARTS_VALUE.search(text) and (sets := _SETS_VALUE.search(text)):
             in_name = [worth for worth in self._worths_in(sets[1]) if worth]
             if len(in_name) > 1:
                 bonus += _NAMES_VALUE * sum(in_name)
@@ -173,17 +183,17 @@ def _scaled(worths: Worths, factor: float) -> Worths:
     return tuple(worth * factor for worth in worths)
 
 
-def _parts(chunk: Chunk, opens_line: bool, closes_line: bool) -> list[_Part]:
-    parts = []
+def _parts_and_numbers(chunk: Chunk) -> tuple[list[bytes], list[int]]:
+    """Its lines, without the blank ones and with the long ones cut up, and each part's line number."""
+    parts, numbers = [], []
     for number, line in enumerate(chunk.text.split(b"\n"), chunk.line):
         start = 0
-        opens = opens_line or number > chunk.line
         while len(line) - start > PART_BYTES:
             cut = cut_before(line, start, start + PART_BYTES)
-            parts.append(_Part(number, line[start:cut], opens and not start, False))
+            parts.append(line[start:cut])
+            numbers.append(number)
             start = cut
         if start or line.strip():
-            parts.append(_Part(number, line[start:], opens and not start, True))
-    if parts and not closes_line:
-        parts[-1] = parts[-1]._replace(closes_line=False)
-    return parts
+            parts.append(line[start:])
+            numbers.append(number)
+    return parts, numbers

@@ -67,11 +67,15 @@ class Query:
         return set(pairwise(self.sequence))
 
     @cached_property
-    def clues(self) -> re.Pattern[bytes]:
-        """Found in every lower-case ASCII line with one of the terms, and far cheaper than stemming it."""
+    def clues(self) -> list[str]:
+        """Every lower-case ASCII line with one of the terms has one. Looking is far cheaper than stemming."""
         # Stemming may change a word's last kept letter to one of these, as in "retry" and "retri".
         beginnings = (term[:-1] if term[-1] in "eil" and len(term) > 1 else term for term in self.meanings)
-        return re.compile("|".join([*beginnings, r"\\u"]).encode())  # JSON may spell any letter so
+        clues = ["\\u"]  # JSON may spell any letter so
+        for beginning in sorted(filter(str.isascii, beginnings), key=len):
+            if not any(map(beginning.__contains__, clues)):  # "time" finds "timeout" too
+                clues.append(beginning)
+        return clues
 
     @cached_property
     def meanings(self) -> dict[str, dict[int, float]]:

@@ -6,15 +6,21 @@ from functools import lru_cache
 
 from hctx_core.search.findings import Finding
 from hctx_core.search.passages import Line
+from hctx_core.text import from_bytes, to_bytes
 
 # Copies differ in their line numbers, their quoting and JSON's escapes.
-_DECORATION = re.compile(r"(?m)(?:^|\\n) *\d+(?:\\t|[\t→|:])|\\[nt]|[\W_]")
+_NUMBER = r" *\d+(?:\\t|[\t→|:])"
+_NUMBER_OR_ESCAPE = re.compile(rf"\n{_NUMBER}|\\n{_NUMBER}|\\[nt]")
+_ASCII_SIGNS = bytes(byte for byte in range(128) if not chr(byte).isalnum())
+_SIGNS = re.compile(r"\W+")
 _FILE_NAME = re.compile(r"[\w.-]+\.[A-Za-z]\w{0,7}\b(?![/\\])")
 _MOSTLY, _ALIKE = 0.7, 0.4  # shares of a passage
 
 
 def _bare(text: str) -> str:
-    return _DECORATION.sub("", text)
+    """Only its letters and digits. Most signs are ASCII, and `translate` drops those far faster than `re`."""
+    bare = from_bytes(to_bytes(_NUMBER_OR_ESCAPE.sub("", f"\n{text}")).translate(None, _ASCII_SIGNS))
+    return bare if bare.isascii() else _SIGNS.sub("", bare)
 
 
 _bare_line = lru_cache(maxsize=256)(_bare)  # each is compared several times

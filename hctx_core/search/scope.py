@@ -14,6 +14,7 @@ from hctx_core.text import well_formed
 
 _MOST_COUNTED = 20_000  # a term in more chunks than this is simply common
 _HEADING_WEIGHT = 2.0
+_MATCHING = "chunk_terms MATCH ? AND chunk_terms.rowid BETWEEN ? AND ?"
 _IDS_OF_REFS = "SELECT id FROM original WHERE ref IN (SELECT value FROM json_each(?))"
 
 
@@ -50,7 +51,7 @@ class Matcher:
     """Runs full-text expressions for one search."""
 
     def __init__(self, scope: Scope) -> None:
-        held, self._values = scope.holdings
+        held, values = scope.holdings
         if scope.refs:
             query = f"SELECT min(id), max(id) FROM chunk WHERE original_id IN ({_IDS_OF_REFS})"
             bounds = database.execute_sql(query, (json.dumps(scope.refs),))
@@ -58,18 +59,16 @@ class Matcher:
             bounds = database.execute_sql("SELECT (SELECT min(id) FROM chunk), (SELECT max(id) FROM chunk)")
         first, last = (bound or 0 for bound in bounds.fetchone())
         self.chunk_count: int = last - first + 1
-        self._matching = f"chunk_terms MATCH ? AND chunk_terms.rowid BETWEEN {first} AND {last}"
+        self._bounds, self._values = (first, last), (first, last, *values)
         content = {"": "1", "code": "is_code", "prose": "NOT is_code"}[scope.content_type]
         self._visible = f"""FROM chunk_terms CROSS JOIN chunk ON chunk.id = chunk_terms.rowid
-            WHERE {self._matching} AND {content}
+            WHERE {_MATCHING} AND {content}
             AND EXISTS (SELECT 1 FROM holding WHERE holding.original_id = chunk.original_id AND {held})"""
 
     def count(self, expression: str) -> int:
         """How many chunks match, in or out of scope: a measure of how telling it is."""
-        query = (
-            f"SELECT count(*) FROM (SELECT 1 FROM chunk_terms WHERE {self._matching} LIMIT {_MOST_COUNTED})"
-        )
-        return int(database.execute_sql(query, (expression,)).fetchone()[0])
+        query = f"SELECT count(*) FROM (SELECT 1 FROM chunk_terms WHERE {_MATCHING} LIMIT {_MOST_COUNTED})"
+        return int(database.execute_sql(query, (expression, *self._bounds)).fetchone()[0])
 
     def finds(self, expression: str) -> bool:
         query = f"SELECT 1 {self._visible} LIMIT 1"

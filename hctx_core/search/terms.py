@@ -6,6 +6,7 @@ SQLite removes a chunk by being given its terms again, so a change here needs a 
 import re
 import threading
 import unicodedata
+from collections.abc import Callable
 from functools import lru_cache
 from operator import add
 
@@ -21,17 +22,24 @@ _PARTS = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _HASH = re.compile(r"(?:[A-Za-z]*+[0-9]++){3}|[0-9a-f]{7,}$(?<![a-f]{7})")
 _ESCAPES = re.compile(rb"\x1b\[[0-9;?]*[A-Za-z]|\\[nt]")  # they would stick to the word that follows
 _CODE_POINTS = re.compile(rb"(?:\\u(?!00[0-7])[0-9a-fA-F]{4})+")  # how JSON often spells all but ASCII
+_ESCAPE, _BACKSLASH = b"\x1b\\"  # as numbers, which `in` finds ten times as fast
 _SEPARATORS = bytes(byte if byte > 127 or chr(byte).isalnum() or byte == 95 else 32 for byte in range(256))
 
-_per_thread = threading.local()
+
+class _PerThread(threading.local):
+    """A stemmer is not thread-safe."""
+
+    def __init__(self) -> None:
+        # Porter's algorithm never changes, so stored terms stay valid.
+        self.stem: Callable[[str], str] = Stemmer.Stemmer("porter", 0).stemWord
+
+
+_per_thread = _PerThread()
 
 
 @lru_cache(_CACHED_WORDS // 2)
 def stem(spelling: str) -> str:
-    # Porter's algorithm never changes, so stored terms stay valid. A stemmer is not thread-safe.
-    if not hasattr(_per_thread, "stemmer"):
-        _per_thread.stemmer = Stemmer.Stemmer("porter", 0)
-    return str(_per_thread.stemmer.stemWord(spelling)) if len(spelling) > 2 else spelling
+    return _per_thread.stem(spelling) if len(spelling) > 2 else spelling
 
 
 def is_cjk(spelling: str) -> bool:
@@ -56,15 +64,17 @@ def spellings(text: str) -> list[str]:
 
 
 def _parts_and_whole(word: str) -> list[str]:
-    whole = word.replace("_", "").lower()[:LONGEST_WORD]
     if not word.isascii():
         plain = unicodedata.normalize("NFD", word.casefold())
         plain = "".join(letter for letter in plain if not unicodedata.combining(letter))
         return [part[:LONGEST_WORD] for part in plain.split("_") if part]
     if _HASH.match(word):
-        return [part.lower()[:LONGEST_WORD] for part in word.split("_") if part]
-    parts = [part.lower()[:LONGEST_WORD] for part in _PARTS.findall(word)]
-    return [*parts, whole] if len(parts) > 1 else parts
+        parts = word.lower().replace("_", " ").split()
+    else:
+        parts = " ".join(_PARTS.findall(word)).lower().split()
+        if len(parts) > 1:
+            parts.append("".join(parts))
+    return parts if len(word) <= LONGEST_WORD else [part[:LONGEST_WORD] for part in parts]
 
 
 def _unescaped(run: re.Match[bytes]) -> bytes:
@@ -80,15 +90,15 @@ class Terms(dict[bytes, str]):
 
     def of(self, text: bytes) -> str:
         """The terms in their order, with spaces between."""
-        if b"\x1b" in text or b"\\" in text:
+        if _ESCAPE in text or _BACKSLASH in text:
             text = _CODE_POINTS.sub(_unescaped, _ESCAPES.sub(b" ", text))
         return " ".join(map(self.__getitem__, text.translate(_SEPARATORS).split()))
 
     def __missing__(self, word: bytes) -> str:
         if word.isdigit():
             return word[:LONGEST_WORD].decode()
-        if word.isalpha() and word.islower():
-            found = [word[:LONGEST_WORD].decode()]
+        if word.isalpha() and (word.islower() or word.istitle()):
+            found = [word[:LONGEST_WORD].lower().decode()]
         else:
             found = spellings(word.decode(errors="replace"))
         stemmable = found if word.isascii() else [spelling for spelling in found if len(spelling) > 2]
