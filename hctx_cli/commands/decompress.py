@@ -3,6 +3,8 @@ from pathlib import Path
 
 import click
 
+from hctx_cli.quick_start import uncollected
+
 
 @click.command("decompress")
 @click.argument("refs", metavar="REF...", nargs=-1, required=True)
@@ -18,9 +20,10 @@ def command(refs: tuple[str, ...], full: bool, lines: str | None, grep: str | No
     \b
     Example: hctx decompress ctx://k3x7q2mfab4c --grep FAILED
     """
-    from hctx_cli.restored import write_restored
-    from hctx_core import HctxError, home
-    from hctx_core.tools.recall import recall
+    with uncollected():
+        from hctx_cli.restored import write_restored
+        from hctx_core import HctxError, home
+        from hctx_core.tools.recall import recall
 
     project, failed = home.project_of(Path.cwd()), False
     for ref in refs:

@@ -24,8 +24,9 @@ def command(target: str, project: Path, source: str, max_files: int) -> None:
     from hctx_core import home
     from hctx_core.index.originals import Holder
     from hctx_core.search.indexing import catch_up, pending_bytes
-    from hctx_core.sources.files import Stored, permit_all, store_path
+    from hctx_core.sources.files import Stored, permit_all
     from hctx_core.sources.pages import store_page
+    from hctx_core.sources.paths import store_path
     from hctx_core.text import to_bytes
 
     holder = Holder(home.project_of(project), "", "sandbox/content", source)

@@ -3,6 +3,8 @@ from typing import Literal
 
 import click
 
+from hctx_cli.quick_start import uncollected
+
 
 @click.command("search")
 @click.argument("words", metavar="QUERY", nargs=-1, required=True)
@@ -30,10 +32,11 @@ def command(
     \b
     Example: hctx search "connection refused"
     """
-    from hctx_cli.saved_index import save_pending
-    from hctx_core.index import projects
-    from hctx_core.search import Scope, describe_hits, search
-    from hctx_core.sources.files import refresh
+    with uncollected():
+        from hctx_cli.saved_index import save_pending
+        from hctx_core.index import projects
+        from hctx_core.search import Scope, describe_hits, search
+        from hctx_core.sources.files import refresh
 
     save_pending()
     project = projects.named(project)

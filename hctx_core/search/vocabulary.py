@@ -1,11 +1,9 @@
 """Every word in the index, as it was spelt. It serves substrings and typos, in place of trigrams."""
 
+import json
 import threading
 from collections.abc import Callable, Iterable
-from itertools import islice
-
-from rapidfuzz import process
-from rapidfuzz.distance import OSA
+from itertools import groupby, islice
 
 from hctx_core.index.database import database
 from hctx_core.search.terms import is_word, stem
@@ -15,9 +13,8 @@ _MOST_CHUNKS_READ = 20  # a spelling is dropped unless one of so many chunks wit
 
 
 def add(words: Iterable[str]) -> None:
-    database.cursor().executemany(
-        "INSERT OR IGNORE INTO word (spelling) VALUES (?)", zip(sorted(filter(is_word, words)))
-    )
+    query = "INSERT OR IGNORE INTO word (spelling) SELECT value FROM json_each(?)"
+    database.execute_sql(query, (json.dumps(sorted(filter(is_word, words)), ensure_ascii=False),))
 
 
 def drop_unused(words: Iterable[str], spellings_in: Callable[[int], set[str]]) -> None:
@@ -49,8 +46,8 @@ class Vocabulary:
         if last_id:
             self._last_id = last_id
             self._lines += lines + "\n"
-            for word in lines.split("\n"):
-                self._by_length.setdefault(len(word), []).append(word)
+            for length, words in groupby(sorted(lines.split("\n"), key=len), len):
+                self._by_length.setdefault(length, []).extend(words)
 
     def __contains__(self, word: str) -> bool:
         return word in self._by_length.get(len(word), ())
@@ -67,6 +64,9 @@ class Vocabulary:
 
     def resembling(self, word: str) -> list[tuple[str, int]]:
         """Words with their distance in slips of the finger, the nearest first."""
+        from rapidfuzz import process  # slow to import, and needed only for a rare word
+        from rapidfuzz.distance import OSA
+
         slips = 1 if len(word) < 7 else 2
         near = [
             (match, int(distance))

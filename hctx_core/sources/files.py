@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from io import BytesIO
-from itertools import islice
 from pathlib import Path
 
 from hctx_core import HctxError
@@ -14,11 +13,9 @@ from hctx_core.figures import readable_size
 from hctx_core.index.originals import Holder
 from hctx_core.original import Original
 from hctx_core.sources import origins
-from hctx_core.sources.folders import DEFAULT_FILES, Selection, Walk
 from hctx_core.text import encoding_of
 
 LARGEST_FILE = 100_000_000
-LARGEST_FILE_IN_FOLDER = 5_000_000  # a bigger one is seldom meant; it can be named by itself
 
 type Permission = Callable[[Path], None]  # raises HctxError if the file may not be read
 
@@ -67,40 +64,6 @@ def read_as_utf_8(path: Path, largest: int = LARGEST_FILE) -> bytes:
         return content.getvalue()
 
 
-def store_path(
-    path: Path,
-    holder: Holder,
-    permit: Permission,
-    selection: Selection | None = None,
-    max_files: int = DEFAULT_FILES,
-) -> Stored:
-    """A file, or the files of a folder. Each is named by the holder's source and its place below."""
-    permit(path)
-    if not path.exists():
-        raise HctxError(f"{path} does not exist.")
-    stored = Stored()
-    if not path.is_dir():
-        _store_file(path, holder, LARGEST_FILE, stored)
-        return stored
-    walk = Walk(path, selection or Selection())
-    files = iter(walk)
-    for file in islice(files, max_files):
-        source = f"{holder.source.rstrip('/')}/{file.relative_to(path).as_posix()}".removeprefix("./")
-        try:
-            permit(file)
-            _store_file(file, holder._replace(source=source), LARGEST_FILE_IN_FOLDER, stored)
-        except UnfitFile as error:
-            stored.left_out[error.reason] += 1
-        except HctxError:
-            stored.left_out["denied by the client's rules"] += 1
-        except OSError:
-            stored.left_out["unreadable"] += 1
-    stored.stopped_early = next(files, None) is not None
-    stored.left_out += Counter({"too deep (folders)": walk.too_deep, "unreadable (folders)": walk.unreadable})
-    stored.left_out += Counter({"with credentials": walk.secret})
-    return stored
-
-
 def refresh(project_names: Iterable[str], permit: Permission = permit_all) -> None:
     """Store again the indexed files that have changed, and take those that are gone out of search."""
     for name in project_names:
@@ -116,7 +79,7 @@ def _refresh_under(project: str, permit: Permission) -> None:
             if path.resolve() != path:
                 raise UnfitFile(path, "now a link to another file")
             permit(path)
-            _store_file(
+            store_file(
                 path,
                 Holder(project, origin.session, "sandbox/content", origin.source),
                 LARGEST_FILE,
@@ -126,7 +89,7 @@ def _refresh_under(project: str, permit: Permission) -> None:
             origins.drop(project, location)
 
 
-def _store_file(path: Path, holder: Holder, largest: int, stored: Stored) -> None:
+def store_file(path: Path, holder: Holder, largest: int, stored: Stored) -> None:
     location = str(path.resolve())
     stamp = _stamp(location)  # before reading: a change in between is then seen next time
     content = read_as_utf_8(path, largest)

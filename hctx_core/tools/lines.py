@@ -4,10 +4,12 @@ import re
 import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
-
-import regex
+from typing import TYPE_CHECKING
 
 from hctx_core import HctxError
+
+if TYPE_CHECKING:
+    import regex
 
 MOST_CONTEXT = 1000  # lines on either side of a match
 
@@ -48,15 +50,17 @@ def numbered(lines: Lines) -> Iterator[str]:
     return (_row(number, ":", line) for number, line in lines)
 
 
-def compile_pattern(pattern: str) -> regex.Pattern[str]:
+def compile_pattern(pattern: str) -> "regex.Pattern[str]":
     # `regex` rather than `re`, because it can give up on a pattern that would run for ever.
+    import regex  # slow to import
+
     try:
         return regex.compile(pattern)
     except regex.error:
         return regex.compile(regex.escape(pattern))  # such as `main(`, which is meant as it stands
 
 
-def matches(pattern: regex.Pattern[str], lines: Lines, context: int) -> Iterator[str]:
+def matches(pattern: "regex.Pattern[str]", lines: Lines, context: int) -> Iterator[str]:
     """As grep prints them: `12:` for a match, `13-` for a line near one, and `--` between groups."""
     waiting: deque[tuple[int, str]] = deque(maxlen=context)
     last_match = last_shown = None
@@ -76,7 +80,7 @@ def matches(pattern: regex.Pattern[str], lines: Lines, context: int) -> Iterator
             waiting.append((number, line))
 
 
-def _is_match(pattern: regex.Pattern[str], line: str) -> bool:
+def _is_match(pattern: "regex.Pattern[str]", line: str) -> bool:
     try:
         return pattern.pattern in line or bool(pattern.search(line, timeout=_PATTERN_SECONDS))
     except TimeoutError:

@@ -12,9 +12,10 @@ from hctx_core.digest import digest
 from hctx_core.index import originals
 from hctx_core.original import Original
 from hctx_core.search import catch_up
-from hctx_core.sources.files import Stored, store_path
+from hctx_core.sources.files import Stored
 from hctx_core.sources.folders import DEFAULT_DEPTH, DEFAULT_FILES, Selection
 from hctx_core.sources.pages import CACHE_SECONDS, public_name, store_page
+from hctx_core.sources.paths import store_path
 from hctx_core.text import to_bytes
 from hctx_core.tools.arguments import Arguments
 from hctx_mcp.tool import Reply, Tool

@@ -6,7 +6,9 @@ import pytest
 
 from hctx_cli.main import main
 from hctx_core import home
+from hctx_core.index import originals
 from hctx_core.index.database import database, open_index
+from hctx_core.original import Original
 
 
 @pytest.mark.parametrize(
@@ -49,3 +51,14 @@ def test_a_pipe_gets_utf_8_whatever_the_code_page(hctx, tmp_path):
     assert hctx("index", "说明.txt", **options).returncode == 0
     assert "连接超时".encode() in hctx("search", "超时", **options).stdout
     assert "没有".encode() in hctx("launch", "没有", **options).stderr
+
+
+@pytest.mark.parametrize("command", ["search", "decompress"])
+def test_reading_the_index_imports_no_slow_module_that_it_does_not_need(hctx, command):
+    originals.store([text := Original(b"one line")], originals.Holder("", "", "sandbox/content"))
+    argument = "one" if command == "search" else text.ref
+    done = hctx(command, argument, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+    assert "one line" in done.stdout
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "peewee" in imported
+    assert not imported & {"hctx_core.digest.signs", "pathspec", "rapidfuzz", "regex"}

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from hctx_core.sources import files
+from hctx_core.sources import paths
 
 pytestmark = pytest.mark.anyio
 
@@ -59,7 +59,7 @@ async def test_what_is_left_out_is_said(agent, tree, monkeypatch):
     assert "is binary" in await agent.fails("ctx_index", path="src/image.png")
     assert "does not exist" in await agent.fails("ctx_index", path="nowhere")
     assert "either content or path" in await agent.fails("ctx_index")
-    monkeypatch.setattr(files, "LARGEST_FILE", 3)
+    monkeypatch.setattr(paths, "LARGEST_FILE", 3)
     assert "is over" in await agent.fails("ctx_index", path="a.md")
 
 
