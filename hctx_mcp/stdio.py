@@ -1,7 +1,9 @@
 """Serving one client on standard input and output."""
 
+import asyncio
 import os
 import sys
+import threading
 from contextlib import suppress
 from typing import IO, cast
 
@@ -16,19 +18,43 @@ from hctx_mcp.workspace import Workspace
 
 
 class _Lines(anyio.AsyncFile[str]):
+    """Its base class goes to a worker thread for each line, and cannot be interrupted while it reads."""
+
+    def __init__(self, opening: Opening) -> None:
+        super().__init__(cast(IO[str], opening))
+        self._received: asyncio.Queue[str] = asyncio.Queue()
+        threading.Thread(target=self._receive, args=(asyncio.get_running_loop(),), daemon=True).start()
+
+    def _receive(self, loop: asyncio.AbstractEventLoop) -> None:
+        with suppress(RuntimeError):  # the loop has been closed
+            try:
+                while line := self.wrapped.readline():
+                    loop.call_soon_threadsafe(self._received.put_nowait, line)
+            finally:
+                loop.call_soon_threadsafe(self._received.put_nowait, "")
+
+    async def readline(self) -> str:
+        return await self._received.get()
+
+    async def write(self, line: str) -> int:
+        """It waits only if the pipe is full. That is no deadlock, since the client's lines are still read."""
+        return self.wrapped.write(line)
+
     async def flush(self) -> None:
-        """Writing has done it, which saves each reply a trip to another thread."""
+        """Writing has done it."""
 
 
 def serve_stdio(workspace: Workspace, opening: Opening) -> None:
-    server, lines = build_server(workspace), _Lines(cast(IO[str], opening))
+    """Until the client closes our input, or Ctrl-C."""
+    server = build_server(workspace)
 
     async def serve() -> None:
+        lines = _Lines(opening)
         async with stdio_server(lines, lines) as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
     _divert_standard_streams()
-    with draining_the_spool():
+    with draining_the_spool(), suppress(KeyboardInterrupt):
         anyio.run(serve)
 
 

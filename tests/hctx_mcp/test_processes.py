@@ -1,5 +1,6 @@
 """Nothing that a job started outlives it."""
 
+import signal
 import sys
 
 import anyio
@@ -60,8 +61,8 @@ async def test_cancelling_ends_the_tree_and_the_server_answers_meanwhile(
         assert await ended(pids)
 
 
-@pytest.mark.parametrize("killed", [False, True])
-async def test_the_servers_end_ends_the_tree_and_its_files(server_process, project, home, killed):
+@pytest.mark.parametrize("signal_name", ["", "SIGINT", "SIGKILL"])
+async def test_the_servers_end_ends_the_tree_and_its_files(server_process, project, home, signal_name):
     async with Client(server_process) as client:
         await client.call_tool(
             "ctx_execute", {"language": "shell", "code": TREE, "background": True, "timeout": 1}
@@ -69,8 +70,9 @@ async def test_the_servers_end_ends_the_tree_and_its_files(server_process, proje
         pids = await started(project)
         server = psutil.Process(pids[-1]).parent()
         helpers = [child.pid for child in server.children()]
-        if killed:
-            server.kill()
+        if signal_name:
+            server.send_signal(signal.Signals[signal_name])
+            assert await ended([server.pid])  # though its input is still open
     assert await ended(pids + helpers)
     assert not list((home / "state" / "runs").iterdir())
 
