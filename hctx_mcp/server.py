@@ -11,6 +11,8 @@ from contextlib import asynccontextmanager, suppress
 from itertools import count
 from typing import Any, NoReturn, cast
 
+import rapidfuzz.process  # noqa: F401 (a command imports these two when it needs them, but no call should wait)
+import regex  # noqa: F401
 from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
@@ -19,6 +21,7 @@ from mcp.server.session import ServerSession
 from hctx_core import SERVER_NAME, VERSION, HctxError
 from hctx_core.cleanup import retention
 from hctx_core.index.database import INDEX_ERRORS, close_index, set_aside_if_damaged
+from hctx_mcp.afterwards import after_the_answer, index_in_background
 from hctx_mcp.hook_support import in_session_of
 from hctx_mcp.paging import fitted
 from hctx_mcp.roots import folder_by_roots
@@ -66,7 +69,7 @@ def build_server(workspace: Workspace) -> Server[Any]:
             await workspace.jobs.close()
             workspace.meter.flush()
 
-    return Server(
+    server = Server(
         SERVER_NAME,
         version=VERSION,
         instructions=instructions(workspace),
@@ -74,6 +77,8 @@ def build_server(workspace: Workspace) -> Server[Any]:
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
+    server.middleware.clear()  # it traces each message for OpenTelemetry, which we never export
+    return server
 
 
 def _expire(workspace: Workspace) -> None:
@@ -102,6 +107,8 @@ async def _result(tool: Tool[Any], given: dict[str, Any], workspace: Workspace) 
         content, failed, taken = [text_content(f"The index cannot be used: {error}")], True, 0
     returned = sum(len(part.text.encode()) for part in content if part.type == "text")
     workspace.meter.record(workspace.project, workspace.session, tool.name, taken, returned)
+    if tool.effect in ("indexes", "fetches"):  # the text is stored, but not yet cut up for search
+        after_the_answer(index_in_background)
     return types.CallToolResult(content=list(content), is_error=failed)
 
 

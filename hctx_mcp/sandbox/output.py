@@ -1,7 +1,6 @@
 """What a job printed, as the model gets it: whole if it is small, otherwise stored and digested."""
 
 import re
-import threading
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -21,9 +20,10 @@ from hctx_core.index import originals
 from hctx_core.index.database import INDEX_ERRORS
 from hctx_core.index.originals import Holder
 from hctx_core.original import Child, Original
-from hctx_core.search import Scope, catch_up, search
+from hctx_core.search import Scope, search
 from hctx_core.search.terms import CJK
 from hctx_core.text import to_bytes
+from hctx_mcp.afterwards import index_in_background
 from hctx_mcp.sandbox.spool import Spool
 from hctx_mcp.sandbox.transcript import is_text, is_utf_8, lines_of, transcript
 
@@ -179,5 +179,5 @@ def report(
         sections.append(name + output.summary(run, budget, failed, may_stay_whole))
     # Index a huge output now, or the next search would wait long. Any earlier, it would slow the digest.
     if any(output.ref and isinstance(output.content, Path) for output in outputs):
-        threading.Thread(target=catch_up, daemon=True).start()
+        index_in_background()
     return sections

@@ -11,7 +11,6 @@ from hctx_core import HctxError
 from hctx_core.digest import digest
 from hctx_core.index import originals
 from hctx_core.original import Original
-from hctx_core.search import catch_up
 from hctx_core.sources.files import Stored
 from hctx_core.sources.folders import DEFAULT_DEPTH, DEFAULT_FILES, Selection
 from hctx_core.sources.pages import CACHE_SECONDS, public_name, store_page
@@ -72,7 +71,6 @@ def index(call: Index, workspace: Workspace) -> Reply:
         stored = store_path(
             workspace.path(call.path), workspace.holder(source), permit, selection, call.max_files
         )
-    catch_up()
     return Reply(stored.describe(source), failed=not stored.refs)
 
 
@@ -99,7 +97,6 @@ async def fetch(call: Fetch, workspace: Workspace) -> Reply:
     replies = await asyncio.gather(
         *(anyio.to_thread.run_sync(one, each, abandon_on_cancel=True, limiter=limiter) for each in requests)
     )
-    await anyio.to_thread.run_sync(catch_up, abandon_on_cancel=True)
     text = "\n".join(str(reply.content) for reply in replies)
     return Reply(text, all(reply.failed for reply in replies), sum(reply.taken for reply in replies))
 

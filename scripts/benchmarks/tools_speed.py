@@ -51,7 +51,12 @@ async def index(server, label, text):
         tools = listed.model_dump_json(by_alias=True, exclude_none=True, include={"tools"})
         yield "tools and instructions (bytes)", len((tools + (server.client.instructions or "")).encode())
         await call("ctx_index", content="warm up", source="warm-up")
-        yield f"index {label} (ms)", await timed(call, "ctx_index", path=str(file))
+        await call("ctx_search", queries=["warm"])
+        start = time.perf_counter()
+        await call("ctx_index", path=str(file))
+        yield f"index {label}, until it is answered (ms)", since(start)
+        await call("ctx_search", queries=[QUERIES["no match"][0]])  # we index after the answer, so this waits
+        yield f"index {label}, until an immediate search is answered (ms)", since(start)
     on_disk = sum(path.stat().st_size for path in server.home.rglob("*") if path.is_file())
     yield f"on disk, {label} (MB)", on_disk / 1e6
 

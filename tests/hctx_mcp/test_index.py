@@ -2,8 +2,12 @@ import json
 import re
 from pathlib import Path
 
+import anyio
 import pytest
 
+from hctx_core import home
+from hctx_core.index import tool_use
+from hctx_core.search.indexing import pending_bytes
 from hctx_core.sources import paths
 
 pytestmark = pytest.mark.anyio
@@ -152,3 +156,12 @@ def test_credentials_and_all_that_git_ignores_are_left_out(hctx, project, global
         (project / name).write_text(content)
     assert "7 with credentials" in hctx("index", ".").stdout
     assert [hit["source"] for hit in json.loads(hctx("search", "needle", "--json").stdout)] == ["src/env.py"]
+
+
+async def test_after_the_answer_the_text_is_indexed_and_the_call_counted_unasked(agent, project):
+    await agent("ctx_index", content="a needle")
+    with anyio.move_on_after(20):
+        while pending_bytes() or not tool_use.totals(home.project_of(project)):
+            await anyio.sleep(0.02)
+    assert pending_bytes() == 0
+    assert [(use.tool, use.calls) for use in tool_use.totals(home.project_of(project))] == [("ctx_index", 1)]
