@@ -27,7 +27,8 @@ class Origin(NamedTuple):
     written: bool  # by the model, rather than read
 
 
-class Piece(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Piece:
     """A few consecutive lines of one origin."""
 
     start: int

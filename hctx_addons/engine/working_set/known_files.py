@@ -15,6 +15,7 @@ from hctx_addons.engine.recent import Recent
 from hctx_addons.engine.working_set.cues import Cue, cue_of, request_in
 from hctx_addons.engine.working_set.doubts import doubted
 from hctx_addons.engine.working_set.file_text import KnownFile
+from hctx_addons.engine.working_set.in_view import InView
 from hctx_addons.engine.working_set.word_index import WordIndex
 from hctx_core.calls.file_reads import runs_in
 from hctx_core.calls.outcome import Outcome
@@ -40,7 +41,9 @@ class KnownFiles:
     request: frozenset[int] = frozenset()  # the rare names in the user's latest words
     far_edits: tuple[int, ...] = ()  # steps
     rereads: tuple[tuple[int, str], ...] = ()  # the latest reads of text that was known from far back
-    word_index: WordIndex = field(default_factory=WordIndex)  # handed on from step to step
+    # These two only save time, and are handed on from step to step.
+    word_index: WordIndex = field(default_factory=WordIndex)
+    in_view: InView = field(default_factory=InView)
 
     def after(self, step: Step, with_cue: bool = True) -> "KnownFiles":
         number, files = step.number, dict(self.files)
@@ -65,6 +68,7 @@ class KnownFiles:
             (*far_edits, number) if reaches_far else far_edits,
             tuple((at, path) for path, at in rereads.items()),
             self.word_index,
+            self.in_view,
         )
 
     def _whole_path(self, path: str, exchange: Exchange) -> str:

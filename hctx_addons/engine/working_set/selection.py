@@ -8,7 +8,7 @@ from itertools import groupby
 from hctx_addons.engine.fold import Fold
 from hctx_addons.engine.schedule import Terms
 from hctx_addons.engine.summary.notes import one_line
-from hctx_addons.engine.working_set.file_text import TELLING
+from hctx_addons.engine.working_set.file_text import TELLING, Piece
 from hctx_addons.engine.working_set.known_files import KnownFiles
 from hctx_addons.engine.working_set.likelihood import LATER, SOON, chance
 from hctx_addons.engine.working_set.signs import Place, signs_of
@@ -34,7 +34,7 @@ def carried(known: KnownFiles, cut: int, length: int, terms: Terms) -> str:
         for place, signs in signs_of(known, cut, length)
         if chance(signs, LATER) >= _CARRY * least or chance(signs, SOON) >= _ADD * least
     ]
-    text = _quoted(_best(likely, min(_CARRIED_MOST, terms.room // 12), frozenset()))
+    text = _quoted(_best(likely, min(_CARRIED_MOST, terms.room // 12)))
     return text and f"Parts of files as they stood after step {length}, {_SOURCE}:\n{text}"
 
 
@@ -43,9 +43,15 @@ def added(known: KnownFiles, fold: Fold, length: int, terms: Terms) -> str:
     budget = min(_ADDED_MOST, min(_ALL_MOST, terms.room // 8) - len(fold.working_set) - fold.added_size)
     if budget < _ADDED_LEAST:
         return ""
-    found = signs_of(known, fold.cut, length, SOON, least=_ADD * _dearness(terms))
-    likely = [(chance(signs, SOON), place) for place, signs in found]
-    text = _quoted(_best(likely, budget, fold.file_lines))
+    shown, likely = known.in_view.found_in(fold.file_lines), []
+    for place, signs in signs_of(known, fold.cut, length, SOON, _ADD * _dearness(terms), without=shown):
+        if place.piece.size > budget:
+            continue
+        if _is_among(place.piece, fold.file_lines):
+            shown.add(place.piece)
+        else:
+            likely.append((chance(signs, SOON), place))
+    text = _quoted(_best(likely, budget))
     heading = f"[Not part of this result. HyperContext adds folded parts of files, {_SOURCE}]"
     return f"{heading}\n{text}" if len(text) >= _ADDED_LEAST else ""
 
@@ -57,12 +63,16 @@ def _dearness(terms: Terms) -> float:
     return terms.write * reading * (1 + _TIGHT / room) * terms.thrift
 
 
-def _best(rated: list[tuple[float, Place]], budget: int, in_view: frozenset[str]) -> list[Place]:
+def _is_among(piece: Piece, in_view: frozenset[str]) -> bool:
+    lines = piece.lines
+    telling = [line for line in lines if len(line.strip()) >= TELLING] or lines
+    return in_view.issuperset(_MARK + line for line in telling)
+
+
+def _best(rated: list[tuple[float, Place]], budget: int) -> list[Place]:
     chosen = []
     for _, place in sorted(rated, key=lambda each: -each[0]):
-        lines = place.piece.lines
-        telling = [line for line in lines if len(line.strip()) >= TELLING] or lines
-        if place.piece.size <= budget and not in_view.issuperset(_MARK + line for line in telling):
+        if place.piece.size <= budget:
             budget -= place.piece.size
             chosen.append(place)
     # A bracket or an empty line tells nothing alone, but closes the gap between two pieces that do.

@@ -4,15 +4,15 @@
 the size.
 """
 
-from collections import defaultdict
-from collections.abc import Iterator
-from math import exp, log, sumprod
+from collections.abc import Container, Iterator
+from math import exp, inf, log, sumprod
 from typing import NamedTuple
 
 from hctx_addons.engine.working_set.file_text import Excerpt, Piece
 from hctx_addons.engine.working_set.known_files import KnownFiles
 
 _LATELY, _BURST = 4, 5  # steps
+_USUAL_SIZE = 1000  # characters
 _COMMON = 24  # pieces; a word in more of them points at none
 
 
@@ -42,30 +42,51 @@ class Place(NamedTuple):
 
 
 def signs_of(
-    known: KnownFiles, cut: int, length: int, weights: Signs = _NO_WEIGHTS, least: float = 0
+    known: KnownFiles,
+    cut: int,
+    length: int,
+    weights: Signs = _NO_WEIGHTS,
+    least: float = 0,
+    without: Container[Piece] = (),
 ) -> Iterator[tuple[Place, Signs]]:
     """For each piece that was last shown before step `cut`, in a history of `length` steps.
 
     It is much quicker if it may leave out those whose `chance` under `weights` is less than `least`.
     """
-    shared = _shared_words(known, cut)
+    folded = [
+        (path, length - file.touched, number, excerpt)
+        for path, file in known.files.items()
+        for number, excerpt in enumerate(file.excerpts)
+        if excerpt.oldest_step < cut
+    ]
+    shared = _shared_words(known, {each[-1] for each in folded}, cut)
     burst = log(0.2 + sum(exp((step - length) / _BURST) for step in known.far_edits))
-    for path, file in known.files.items():
-        in_hand = file.touched == length - 1
-        for number, excerpt in enumerate(file.excerpts):
-            if excerpt.oldest_step >= cut:
+    largest = _largest_by_itself(Signs(1.0, burst, read_age=min(0, _age(cut - 1, length))), weights, least)
+    for path, idle, number, excerpt in folded:
+        is_recent = idle <= _LATELY
+        edited = _edited_lately(excerpt, length) if is_recent else ()
+        for piece in excerpt.pieces:
+            if not (is_recent or piece.size <= largest or piece in shared) or piece in without:
                 continue
-            edited = _edited_lately(excerpt, length) if length - file.touched <= _LATELY else []
-            for piece in excerpt.pieces:
-                step, written = piece.origin
-                if step >= cut:
-                    continue
-                size, age = log(piece.size / 1000), 0 if written else log((length - step) / 20)
-                below, above = (piece.start > edited[0], piece.start < edited[-1]) if edited else (0, 0)
-                words = shared.get(id(piece), (0, 0, 0))
-                signs = (1.0, burst, in_hand, size, age, below, above, *words)
-                if exp(sumprod(signs, weights)) >= least:
-                    yield Place(path, number, piece), Signs(*signs)
+            step, written = piece.origin
+            if step >= cut:
+                continue
+            size, age = log(piece.size / _USUAL_SIZE), 0 if written else _age(step, length)
+            below, above = (piece.start > edited[0], piece.start < edited[-1]) if edited else (0, 0)
+            signs = (1.0, burst, idle == 1, size, age, below, above, *shared.get(piece, (0, 0, 0)))
+            if exp(sumprod(signs, weights)) >= least:
+                yield Place(path, number, piece), Signs(*signs)
+
+
+def _age(step: int, length: int) -> float:
+    return log((length - step) / 20)
+
+
+def _largest_by_itself(best: Signs, weights: Signs, least: float) -> float:
+    """The size above which a piece falls short of `least`, unless a recent step or a word points at it."""
+    if not (least and weights.length < 0 and weights.read_age <= 0):
+        return inf
+    return _USUAL_SIZE * exp((log(least) - sumprod(best, weights)) / weights.length) + 1  # 1 for rounding
 
 
 def _edited_lately(excerpt: Excerpt, length: int) -> list[int]:
@@ -74,23 +95,24 @@ def _edited_lately(excerpt: Excerpt, length: int) -> list[int]:
     ]
 
 
-def _shared_words(known: KnownFiles, cut: int) -> dict[int, list[float]]:
-    """The last three signs, by the `id` of a piece. Each word is shared out among the pieces that have it."""
+def _shared_words(known: KnownFiles, excerpts: set[Excerpt], cut: int) -> dict[Piece, list[float]]:
+    """The last three signs. Each word is shared out among the folded pieces that have it."""
     quoted = [cue.quoted for cue in known.cues if cue.quoted]
     cues = (
         known.request.union(*(cue.named for cue in known.cues[-_LATELY:])),
         frozenset().union(*quoted),
         frozenset().union(*quoted[-1:]),
     )
-    excerpts = [each for file in known.files.values() for each in file.excerpts if each.oldest_step < cut]
-    folded = [piece for excerpt in excerpts for piece in excerpt.pieces if piece.origin.step < cut]
-    holders = known.word_index.holders(frozenset().union(*cues), folded)
-    signs: dict[int, list[float]] = {}
+    holders = {}
+    for word, found in known.word_index.holders(frozenset().union(*cues), excerpts).items():
+        if 0 < len(folded := [piece for piece in found if piece.origin.step < cut]) <= _COMMON:
+            holders[word] = folded
+    signs: dict[Piece, list[float]] = {}
     for at, words in enumerate(cues):
-        shares: defaultdict[int, float] = defaultdict(float)
+        shares: dict[Piece, float] = {}
         for pieces in filter(None, map(holders.get, words)):
-            for key in pieces if len(pieces) <= _COMMON else ():
-                shares[key] += 1 / len(pieces)
-        for key, share in shares.items():
-            signs.setdefault(key, [0.0] * len(cues))[at] = log(1 + 5 * share)
+            for piece in pieces:
+                shares[piece] = shares.get(piece, 0.0) + 1 / len(pieces)
+        for piece, share in shares.items():
+            signs.setdefault(piece, [0.0, 0.0, 0.0])[at] = log(1 + 5 * share)
     return signs

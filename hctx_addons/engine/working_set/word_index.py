@@ -2,18 +2,19 @@
 
 from array import array
 from bisect import bisect_left
-from itertools import islice
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from hctx_addons.engine.working_set.file_text import Piece
+from hctx_addons.engine.working_set.file_text import Excerpt, Piece
 
 _PLACES = 1 << 16  # an entry is a word's hash with its lowest bits replaced by its piece's place in the list
 _MOST_READ = 2000  # words of pieces that the index lacks; with more, it is built anew
 
 
 class _Built(NamedTuple):
-    pieces: dict[int, Piece]  # by their `id`, which no other object gets while they are held here
-    ids: list[int]  # by their place
+    excerpts: set[Excerpt]
+    pieces: list[Piece]  # by their place
+    owners: list[Excerpt]  # of each piece
     entries: "array[int]"  # sorted
 
 
@@ -21,27 +22,35 @@ class WordIndex:
     """Between two folds the folded pieces hardly change, so one index serves many steps."""
 
     def __init__(self) -> None:
-        self._built = _build({})
+        self._built = _build(())
 
-    def holders(self, words: frozenset[int], pieces: list[Piece]) -> dict[int, list[int]]:
-        """For each of the words, the `id` of each of these pieces that has it."""
+    def holders(self, words: frozenset[int], excerpts: set[Excerpt]) -> dict[int, list[Piece]]:
+        """For each of the words, the pieces of these excerpts that have it."""
         if not words:
             return {}
-        built, wanted = self._built, dict(zip(map(id, pieces), pieces, strict=True))
-        if sum(len(wanted[key].words) for key in wanted.keys() - built.pieces.keys()) > _MOST_READ:
-            built = self._built = _build(dict(islice(wanted.items(), _PLACES)))
+        built = self._built
+        if sum(len(piece.words) for each in excerpts - built.excerpts for piece in each.pieces) > _MOST_READ:
+            built = self._built = _build(excerpts)
+        indexed, pieces, owners, entries = built
         holders = {}
         for word in words:
             lowest = word & -_PLACES
-            first, end = bisect_left(built.entries, lowest), bisect_left(built.entries, lowest + _PLACES)
-            found = [built.ids[entry - lowest] for entry in built.entries[first:end]]
-            holders[word] = list(filter(wanted.__contains__, found))
-        for key in wanted.keys() - built.pieces.keys():
-            for word in words.intersection(wanted[key].words):
-                holders[word].append(key)
+            first = bisect_left(entries, lowest)
+            found = entries[first : bisect_left(entries, lowest + _PLACES, first)]
+            holders[word] = [pieces[entry - lowest] for entry in found if owners[entry - lowest] in excerpts]
+        for excerpt in excerpts - indexed:
+            for piece in excerpt.pieces:
+                for word in words.intersection(piece.words):
+                    holders[word].append(piece)
         return holders
 
 
-def _build(pieces: dict[int, Piece]) -> _Built:
-    entries = [word & -_PLACES | place for place, piece in enumerate(pieces.values()) for word in piece.words]
-    return _Built(pieces, list(pieces), array("q", sorted(entries)))
+def _build(excerpts: Iterable[Excerpt]) -> _Built:
+    pieces: list[Piece] = []
+    owners: list[Excerpt] = []
+    for excerpt in excerpts:
+        if len(pieces) + len(excerpt.pieces) <= _PLACES:
+            pieces += excerpt.pieces
+            owners += [excerpt] * len(excerpt.pieces)
+    entries = [word & -_PLACES | place for place, piece in enumerate(pieces) for word in piece.words]
+    return _Built(set(owners), pieces, owners, array("q", sorted(entries)))

@@ -50,3 +50,20 @@ def test_one_edit_that_reaches_far_back_makes_the_next_likelier():
 
     far, unknown = chances_after(edit("/shop/cart.py")), chances_after(edit("/shop/new.py"))
     assert far["/shop/mail.py"] > 1.5 * unknown["/shop/mail.py"]
+
+
+@pytest.mark.parametrize("least", [1, 3, 6, 12])
+@pytest.mark.parametrize("cut", [20, 39])
+def test_leaving_out_the_unlikely_pieces_early_loses_no_likely_one(cut, least):
+    known = KnownFiles()
+    for number in range(40):
+        text = f"def part_{number}(cart):\n" + "    return price_of(cart)\n" * (1 + number * 7 % 40)
+        step = call("Read", text, file_path=f"/shop/{number}.py")
+        if number % 3 == 0:
+            step = call("Write", file_path=f"/shop/{number}.py", content=text)
+        known = known.after(make_step(number, step))
+    known = known.after(make_step(40, call("Bash", command="grep -rn part_17")))
+    every = list(signs_of(known, cut, 41))
+    likely = [(place, signs) for place, signs in every if chance(signs, SOON) >= least]
+    assert 0 < len(likely) < len(every) or least == 1
+    assert list(signs_of(known, cut, 41, SOON, least)) == likely
