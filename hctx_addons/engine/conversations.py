@@ -16,6 +16,7 @@ from hctx_addons.engine.history.history import History, Position, same_results
 from hctx_addons.engine.recent import Recent
 from hctx_addons.engine.state import Reading, Shrunk, State
 from hctx_addons.engine.summary.archive import Archive
+from hctx_addons.engine.wire.body import load
 from hctx_core import HctxError
 from hctx_core.index import heads, originals
 from hctx_core.index.database import database, open_index
@@ -23,6 +24,7 @@ from hctx_core.index.heads import StoredHead
 from hctx_core.index.originals import Holder
 from hctx_core.text import from_bytes
 
+_FIELDS = frozenset(each.name for each in fields(State))
 _NEAR = 3  # steps back within which nearly every request finds its head
 _MOST_UNSAVED = 10_000
 _ORIGINALS_AT_ONCE = 32
@@ -129,9 +131,8 @@ def _encoded(history: History, state: State) -> StoredHead:
 
 
 def _decoded(stored: StoredHead) -> State:
-    given = json.loads(stored.state)
-    state = State(
-        stored.fold, **{each.name: given[each.name] for each in fields(State) if each.name in given}
-    )
-    kept_whole = None if state.kept_whole is None else tuple(state.kept_whole)
-    return replace(state, shrunk=tuple(Shrunk(*each) for each in state.shrunk), kept_whole=kept_whole)
+    given = {name: value for name, value in load(stored.state.encode()).items() if name in _FIELDS}
+    given["shrunk"] = tuple(Shrunk(*each) for each in given.get("shrunk", ()))
+    if given.get("kept_whole") is not None:
+        given["kept_whole"] = tuple(given["kept_whole"])
+    return State(stored.fold, **given)

@@ -9,23 +9,25 @@ import hashlib
 import json
 import os
 import re
+from bisect import bisect_left
 from collections.abc import Buffer, Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import xxhash
 
+from hctx_addons.engine.history.items import Items
 from hctx_addons.engine.history.shape import Message, Part, Role
 from hctx_addons.engine.history.step import Step, make_step
 from hctx_addons.engine.history.verbatim import is_lasting
-from hctx_addons.engine.recent import IDLE_USES
+from hctx_addons.engine.recent import IDLE_USES, Recent
 from hctx_core.calls.kinds import PLAN, kind_of
 from hctx_core.text import to_bytes
 
 ATTACHMENT_SIZE = 4500  # bytes of text that take about as many tokens as one image
 _MESSAGE_SIZE = 12
 _REMEMBERED_ENTRIES = 60_000  # messages, in all conversations together
+_BOOKMARKED_ENTRIES = 2 * _REMEMBERED_ENTRIES
 _SEED = int.from_bytes(os.urandom(8))
 
 # What clients leave of an old result when they clear or cut it themselves.
@@ -66,10 +68,25 @@ class MessageFacts:
     is_passing: bool = False  # a system entry about a moment, which folds with its step
 
 
+class Beginning(NamedTuple):
+    """A history's first entries, and where among them the steps start and the system entries are."""
+
+    entries: Sequence[MessageFacts] = ()
+    starts: Sequence[int] = ()
+    system: Sequence[int] = ()
+
+
+_NOTHING = Beginning()
+
+
 class History:
-    def __init__(self, entries: list[MessageFacts], read: Callable[[int], Message]) -> None:
+    def __init__(
+        self, entries: list[MessageFacts], read: Callable[[int], Message], known: Beginning = _NOTHING
+    ) -> None:
         self.entries, self._read = entries, read
-        self.starts = [index for index, entry in enumerate(entries) if entry.opens_step]
+        new = range(len(known.entries), len(entries))
+        self._system = [*known.system, *[index for index in new if entries[index].role == "system"]]
+        self.starts = [*known.starts, *[index for index in new if entries[index].opens_step]]
         self.length = len(self.starts)
         self.starts.append(len(entries))
         self._steps: dict[int, Step] = {}
@@ -111,11 +128,11 @@ class History:
 
     def system_entries(self, first: int, end: int) -> list[int]:
         """Where they are among entries `first:end`."""
-        return [index for index in self._system_entries if first <= index < end]
+        return self._system[bisect_left(self._system, first) : bisect_left(self._system, end)]
 
-    @cached_property
-    def _system_entries(self) -> list[int]:
-        return [index for index, entry in enumerate(self.entries) if entry.role == "system"]
+    def beginning(self, count: int) -> Beginning:
+        starts = self.starts[: bisect_left(self.starts, count)]
+        return Beginning(self.entries[:count], starts, self.system_entries(0, count))
 
     def turn_start(self) -> int:
         """The first step of the open turn: the one that answers the user's latest words."""
@@ -125,6 +142,13 @@ class History:
         return [mark for entry in self.entries_of(first, end) for mark in entry.result_marks]
 
 
+class _Bookmark(NamedTuple):
+    """Where the reading of a conversation's next request can take up."""
+
+    known: Beginning
+    running: xxhash.xxh3_128  # the hash of those messages
+
+
 class HistoryReader:
     """Remembers the messages that it has seen, so that a request costs only what is new in it."""
 
@@ -132,23 +156,41 @@ class HistoryReader:
         self._recent: dict[int, MessageFacts] = {}
         self._older: dict[int, MessageFacts] = {}
         self._reads = 0
+        self._bookmarks: Recent[tuple[str, int | None], _Bookmark] = Recent(_BOOKMARKED_ENTRIES)
 
     def read(self, scope: str, items: Sequence[Buffer], read: Callable[[int], Message]) -> History:
         """`items` are the messages as sent. Histories in different scopes never count as the same."""
         self._reads += 1
         if self._reads > IDLE_USES or len(self._recent) > max(_REMEMBERED_ENTRIES, 2 * len(items)):
             self._recent, self._older, self._reads = {}, self._recent, 0
+            # Each conversation is read from its start once, which takes its messages into the new generation.
+            self._bookmarks = Recent(_BOOKMARKED_ENTRIES)
         root = hashlib.sha256(to_bytes(scope)).digest()[:16]
-        entry, entries = MessageFacts("system", Position(root, root), Position(root, root)), []
-        running, recent = xxhash.xxh3_128(root, seed=_SEED), self._recent
-        for index, item in enumerate(items):
-            running.update(item)
-            key = running.intdigest()
-            known = recent.get(key)
-            if known is None:
-                known = recent[key] = self._older.get(key) or _entry_after(entry, read(index))
-            entries.append(entry := known)
-        return History(entries, read)
+        start = Position(root, root)
+        earlier = scope, items.earlier_digest if isinstance(items, Items) else None
+        known, running = self._bookmarks.get(earlier) or (_NOTHING, xxhash.xxh3_128(root, seed=_SEED))
+        entries, running, recent = list(known.entries), running.copy(), self._recent
+
+        def read_up_to(end: int) -> None:
+            entry = entries[-1] if entries else MessageFacts("system", start, start)
+            for index, item in enumerate(items[len(entries) : end], len(entries)):
+                running.update(item)
+                key = running.intdigest()
+                facts = recent.get(key)
+                if facts is None:
+                    facts = recent[key] = self._older.get(key) or _entry_after(entry, read(index))
+                entries.append(entry := facts)
+
+        if not isinstance(items, Items):
+            read_up_to(len(items))
+            return History(entries, read)
+        read_up_to(items.settled)
+        settled = running.copy()
+        read_up_to(len(items))
+        history = History(entries, read, known)
+        bookmark = _Bookmark(history.beginning(items.settled), settled)
+        self._bookmarks.put((scope, items.digest), bookmark, items.settled, replacing=earlier)
+        return history
 
 
 def _entry_after(before: MessageFacts, message: Message) -> MessageFacts:

@@ -7,7 +7,7 @@ from hctx_addons.engine.history.shape import Attachment, Message, Part
 from hctx_addons.engine.schedule import Caching
 from hctx_addons.engine.wire import base, bedrock, cache_marks
 from hctx_addons.engine.wire.base import Purpose, SummariesAt, Wire, as_blocks, count
-from hctx_addons.engine.wire.body import Body, Json
+from hctx_addons.engine.wire.body import Body, Item, Json
 from hctx_addons.engine.wire.cache_marks import Place
 from hctx_core.pricing.usage import Usage
 
@@ -63,7 +63,7 @@ class Anthropic(Wire):
     def place_marks(
         self,
         fields: dict[str, Buffer],
-        items: list[Buffer],
+        items: list[Item],
         summaries: SummariesAt,
         lifetimes: tuple[int, int],
     ) -> None:

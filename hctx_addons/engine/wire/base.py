@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 
 from hctx_addons.engine.history.shape import Attachment, Message, Part
 from hctx_addons.engine.schedule import Caching
-from hctx_addons.engine.wire.body import Body, Json, dump, load
+from hctx_addons.engine.wire.body import Body, Item, Json, dump, load
 from hctx_core.pricing.usage import Usage
 
 type Purpose = Literal["turn", "count", "compaction"]
@@ -82,7 +82,7 @@ class Wire(ABC):
     def place_marks(
         self,
         fields: dict[str, Buffer],
-        items: list[Buffer],
+        items: list[Item],
         summaries: SummariesAt,
         lifetimes: tuple[int, int],
     ) -> None:

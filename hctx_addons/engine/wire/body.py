@@ -12,6 +12,7 @@ import msgspec
 from hctx_addons.engine.wire import known_starts
 
 type Json = dict[str, Any]
+type Item = Buffer | Json  # one of ours is encoded only at the end, since it may yet get a cache mark
 
 _OBJECT = msgspec.json.Decoder(dict[str, msgspec.Raw])
 _ARRAY = msgspec.json.Decoder(list[msgspec.Raw])
@@ -40,6 +41,10 @@ def dump(value: Any) -> bytes:
     except (UnicodeEncodeError, TypeError):
         text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
         return text.encode(errors="backslashreplace")  # spells a lone surrogate just as JSON does
+
+
+def opened(item: Item) -> Any:
+    return item if isinstance(item, dict) else load(item)
 
 
 def members(encoded: Buffer) -> dict[str, Buffer]:
@@ -77,7 +82,7 @@ def join_members(fields: Mapping[str, Buffer]) -> bytes:
 
 
 def join_elements(items: Iterable[Buffer]) -> bytes:
-    return b"[" + b",".join(items) + b"]"
+    return b"[%b]" % b",".join(items)
 
 
 class Body:
@@ -86,32 +91,32 @@ class Body:
     def __init__(self, content: bytes, history_key: str, wrappers: tuple[str, ...] = ()) -> None:
         self._history_key, self._wrappers = history_key, wrappers
         known = known_starts.find(content)
-        if not (known and self._parse_after(known, content)):
-            known = None
-            self._parse(content)
-        known_starts.remember(content, self.fields.get(history_key, b""), self.items, known)
+        new = self._parse_after(known, content) if known else None
+        if new is None:
+            known, new = None, self._parse(content)
+        self.items = known_starts.remember(content, self.fields.get(history_key, b""), new, known)
 
-    def _parse(self, content: bytes) -> None:
+    def _parse(self, content: bytes) -> list[Buffer]:
+        """Sets the fields, and returns the items."""
         self._outer = self.fields = members(content)
         self._wrapper = next((key for key in self._wrappers if key in self._outer), None)
         if self._wrapper:
             self.fields = members(self._outer[self._wrapper])
         history = self.fields.get(self._history_key, b"[]")
-        self.items = elements(history) if bytes(memoryview(history)[:1]) == b"[" else []
+        return elements(history) if bytes(memoryview(history)[:1]) == b"[" else []
 
-    def _parse_after(self, known: known_starts.KnownStart, content: bytes) -> bool:
-        """Parses it with one stand-in for the known items. False if they turn out not to be its history."""
+    def _parse_after(self, known: known_starts.KnownStart, content: bytes) -> list[Buffer] | None:
+        """The items after the known ones, which get one stand-in. None if those are not its history's."""
         view, start, end = memoryview(content), known.starts[0], known.ends[-1]
         try:
-            self._parse(b"".join([view[:start], _STAND_IN, view[end:]]))
+            items = self._parse(b"".join([view[:start], _STAND_IN, view[end:]]))
         except ValueError:
-            return False
-        if not self.items or bytes(self.items[0]) != _STAND_IN:
-            return False
-        self.items[:1] = known.items_in(content)
+            return None
+        if not items or bytes(items[0]) != _STAND_IN:
+            return None
         size = len(memoryview(self.fields[self._history_key])) - len(_STAND_IN) + end - start
         self.fields[self._history_key] = view[known.opening_bracket : known.opening_bracket + size]
-        return True
+        return items[1:]
 
     def get(self, key: str) -> Any:
         encoded = self.fields.get(key, self._outer.get(key))
@@ -122,9 +127,11 @@ class Body:
         changed = copy.copy(self)
         if tools := self.fields.get("tools"):
             changed.fields = self.fields | {"tools": replacements.get(bytes(tools), tools)}
-        changed.items = [replacements.get(bytes(item), item) for item in self.items[:1]] + self.items[1:]
+        if self.items and (first := replacements.get(bytes(self.items[0]))):
+            changed.items = [first, *self.items[1:]]
         return changed
 
-    def rebuilt(self, fields: Mapping[str, Buffer], items: Iterable[Buffer]) -> bytes:
-        inner = join_members({**fields, self._history_key: join_elements(items)})
+    def rebuilt(self, fields: Mapping[str, Buffer], items: Iterable[Item]) -> bytes:
+        encoded = [dump(item) if isinstance(item, dict) else item for item in items]
+        inner = join_members({**fields, self._history_key: join_elements(encoded)})
         return join_members({**self._outer, self._wrapper: inner}) if self._wrapper else inner

@@ -3,11 +3,11 @@
 They are Anthropic's. DashScope, and gateways to Claude, take them in Chat Completions too.
 """
 
-from collections.abc import Buffer, Iterator
+from collections.abc import Buffer, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from hctx_addons.engine.schedule import FIVE_MINUTES, HOUR, Caching
-from hctx_addons.engine.wire.body import Body, Json, dump, load
+from hctx_addons.engine.wire.body import Body, Item, Json, dump, load, opened
 
 MOST_MARKS = 4
 _KEY = "cache_control"
@@ -29,13 +29,13 @@ def asked_for(body: Body) -> Caching:
 
 
 def place(
-    fields: dict[str, Buffer], items: list[Buffer], end: Place, lasting: Place, lifetimes: tuple[int, int]
+    fields: dict[str, Buffer], items: list[Item], end: Place, lasting: Place, lifetimes: tuple[int, int]
 ) -> None:
     """One mark ends the summaries. Another ends the opening, which stays cached when they are merged."""
     heads = {key: load(fields[key]) for key in ("tools", "system") if _mentions_marks(fields.get(key, b""))}
     to_mark = (end.item, lasting.item)
     messages = {
-        index: load(item) for index, item in enumerate(items) if index in to_mark or _mentions_marks(item)
+        index: opened(item) for index, item in enumerate(items) if index in to_mark or _mentions_marks(item)
     }
     request: Json = {_KEY: load(fields[_KEY])} if _KEY in fields else {}
 
@@ -65,7 +65,7 @@ def place(
         block[_KEY].pop("ttl", None)
     fields |= {key: dump(value) for key, value in (heads | request).items()}
     for index, message in messages.items():
-        items[index] = dump(message)
+        items[index] = message
 
 
 def shorten(fields: dict[str, Buffer], items: list[Buffer]) -> None:
@@ -80,7 +80,7 @@ def shorten(fields: dict[str, Buffer], items: list[Buffer]) -> None:
         fields[_KEY] = dump({key: value for key, value in mark.items() if key != "ttl"})
 
 
-def moved_to_end(marked: list[Buffer], added: list[Buffer]) -> list[Buffer]:
+def moved_to_end(marked: Sequence[Buffer], added: list[Buffer]) -> list[Buffer]:
     """Joins both lists and moves the last mark to the very end, so that `added` is cached too."""
     for at in reversed(range(len(marked))[-_LAST_ITEMS:]):
         message = load(marked[at]) if _mentions_marks(marked[at]) else {}
@@ -91,8 +91,9 @@ def moved_to_end(marked: list[Buffer], added: list[Buffer]) -> list[Buffer]:
     return [*marked, *added]
 
 
-def _mentions_marks(encoded: Buffer) -> bool:
-    return b'"cache_control"' in bytes(encoded)
+def _mentions_marks(item: Item) -> bool:
+    """False only if it has none."""
+    return isinstance(item, dict) or b'"cache_control"' in bytes(item)
 
 
 def _marks_in(message: Json) -> list[Json]:

@@ -7,7 +7,7 @@ from hctx_addons.engine.history.shape import Message, Part
 from hctx_addons.engine.schedule import HOUR, Caching
 from hctx_addons.engine.wire import base, cache_marks
 from hctx_addons.engine.wire.base import Purpose, SummariesAt, Wire, as_blocks, count
-from hctx_addons.engine.wire.body import Body, Json, dump, load
+from hctx_addons.engine.wire.body import Body, Item, Json, opened
 from hctx_addons.engine.wire.cache_marks import Place
 from hctx_core.pricing.usage import Usage
 
@@ -52,14 +52,14 @@ class Chat(Wire):
     def place_marks(
         self,
         fields: dict[str, Buffer],
-        items: list[Buffer],
+        items: list[Item],
         summaries: SummariesAt,
         lifetimes: tuple[int, int],
     ) -> None:
         end, lasting = summaries.ends()
         for at in {end, max(0, lasting)}:  # a string cannot carry a mark
-            message = load(items[at])
-            items[at] = dump(message | {"content": as_blocks(message["content"])})
+            message = opened(items[at])
+            items[at] = message | {"content": as_blocks(message["content"])}
         cache_marks.place(fields, items, Place(end), Place(lasting), lifetimes)
 
     def merge_system(self, items: list[Json]) -> list[Json]:

@@ -10,9 +10,10 @@ from dataclasses import dataclass
 
 import xxhash
 
+from hctx_addons.engine.history.items import Items
 from hctx_addons.engine.recent import Recent
 
-SMALLEST_BODY = 200_000  # bytes; a smaller one is parsed as quickly as it is recognised
+SMALLEST_BODY = 50_000  # bytes; a smaller one is parsed as quickly as it is recognised
 _CHANGING_ITEMS = 8  # clients move their cache marks among the last items
 _SAMPLE = 64  # bytes
 _MOST_ITEMS = 200_000  # in all conversations together
@@ -29,10 +30,6 @@ class KnownStart:
     last_bytes: bytes  # they rule out nearly every other conversation before anything is hashed
     digest: int
 
-    def items_in(self, content: bytes) -> list[Buffer]:
-        view = memoryview(content)
-        return [view[start:end] for start, end in zip(self.starts, self.ends, strict=True)]
-
 
 _recent: Recent[KnownStart, None] = Recent(_MOST_ITEMS)
 
@@ -45,13 +42,15 @@ def find(content: bytes) -> KnownStart | None:
     return None
 
 
-def remember(content: bytes, history: Buffer, items: list[Buffer], known: KnownStart | None) -> None:
-    """`history` and its `items` are pieces of `content`, which begins with `known`."""
-    if len(content) < SMALLEST_BODY or len(items) <= _CHANGING_ITEMS:
-        return
+def remember(
+    content: bytes, history: Buffer, new: list[Buffer], known: KnownStart | None
+) -> Sequence[Buffer]:
+    """Returns all the items of `history`, a piece of `content`: those of `known`, and then the `new` ones."""
+    if not known and (len(content) < SMALLEST_BODY or len(new) <= _CHANGING_ITEMS):
+        return new
     opening_bracket = known.opening_bracket if known else content.index(history)
     starts, ends = array("q", known.starts if known else ()), array("q", known.ends if known else ())
-    for encoded in items[len(ends) : -_CHANGING_ITEMS]:
+    for encoded in new[:-_CHANGING_ITEMS]:
         item = memoryview(encoded)
         # Only a comma and white space come before it.
         starts.append(content.index(item[0], ends[-1] if ends else opening_bracket + 1))
@@ -60,6 +59,8 @@ def remember(content: bytes, history: Buffer, items: list[Buffer], known: KnownS
     last_bytes = content[max(0, end - _SAMPLE) : end]
     longer = KnownStart(opening_bracket, starts, ends, last_bytes, _digest(content, end))
     _recent.put(longer, None, len(ends), replacing=known)
+    rest = new[-_CHANGING_ITEMS:]
+    return Items(memoryview(content), starts, ends, rest, longer.digest, known.digest if known else None)
 
 
 def _digest(content: bytes, end: int) -> int:

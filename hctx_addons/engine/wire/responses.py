@@ -7,7 +7,7 @@ from hctx_addons.engine.history.shape import Message, Part, Role
 from hctx_addons.engine.schedule import Caching
 from hctx_addons.engine.wire import base
 from hctx_addons.engine.wire.base import Purpose, SummariesAt, Wire, as_blocks, count
-from hctx_addons.engine.wire.body import Body, Json, dump, load
+from hctx_addons.engine.wire.body import Body, Item, Json, opened
 from hctx_core.pricing.models import is_newer_gpt
 from hctx_core.pricing.usage import Usage
 
@@ -51,17 +51,17 @@ class Responses(Wire):
     def place_marks(
         self,
         fields: dict[str, Buffer],
-        items: list[Buffer],
+        items: list[Item],
         summaries: SummariesAt,
         lifetimes: tuple[int, int],
     ) -> None:
         """The provider marks only the end of each request, so after a fold it would find nothing cached."""
         for at in summaries.ends():
-            item = load(items[at]) if at >= 0 else {}
+            item = opened(items[at]) if at >= 0 else {}
             blocks = as_blocks(item.get("content"), self.text_type)
             if blocks and blocks[-1].get("type") == self.text_type:
                 blocks[-1]["prompt_cache_breakpoint"] = {"mode": "explicit"}
-                items[at] = dump(item | {"content": blocks})
+                items[at] = item | {"content": blocks}
 
     def merge_system(self, items: list[Json]) -> list[Json]:
         merged: list[Json] = []

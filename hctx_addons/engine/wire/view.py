@@ -7,7 +7,7 @@ from typing import NamedTuple
 from hctx_addons.engine.fold import Addition, Fold
 from hctx_addons.engine.history.history import History, MessageFacts
 from hctx_addons.engine.wire.base import SummariesAt, Wire
-from hctx_addons.engine.wire.body import Body, dump, load
+from hctx_addons.engine.wire.body import Body, Item, dump, load
 from hctx_addons.engine.wire.rounds import ROUNDS
 from hctx_addons.engine.wire.rounds.base import Declaration
 from hctx_addons.engine.wire.tools import FoldedTools
@@ -98,10 +98,10 @@ def render(wire: Wire, body: Body, history: History, form: Form) -> bytes | None
     if form.served:
         ROUNDS[wire.name].declare(fields, list(form.served))
     if not (fold := form.fold):
-        items = keeper.kept(range(len(body.items)))
+        kept = keeper.kept(range(len(body.items)))
         if form.lifetimes:
-            wire.shorten_marks(fields, items)
-        return body.rebuilt(fields, items)
+            wire.shorten_marks(fields, kept)
+        return body.rebuilt(fields, kept)
 
     # A system entry may not stand before a user's message, so those that end the opening move too.
     starts, entries = history.starts, history.entries
@@ -116,12 +116,13 @@ def render(wire: Wire, body: Body, history: History, form: Form) -> bytes | None
     if closing := (fold.working_set + (_PINNED if pinned else "")).strip():
         texts.append(closing)
 
-    items = keeper.kept(range(opening_end))
-    summaries_at = SummariesAt(len(items), len(fold.summaries))
+    opening = keeper.kept(range(opening_end))
+    summaries_at = SummariesAt(len(opening), len(fold.summaries))
+    items: list[Item]
     if form.alternates:
-        items = wire.ending_with(items, "\n\n".join(texts))
+        items = [*wire.ending_with(opening, "\n\n".join(texts))]
     else:
-        items += map(dump, wire.summary_items(texts))
+        items = [*opening, *wire.summary_items(texts)]
     items += keeper.kept(index for index in pinned if entries[index].role != "system")
     lasting = [load(body.items[index]) for index in system]
     if not fold.is_from_0_2:

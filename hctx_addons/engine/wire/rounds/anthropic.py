@@ -1,6 +1,6 @@
 """Rounds of Anthropic Messages."""
 
-from collections.abc import Buffer
+from collections.abc import Buffer, Sequence
 
 from hctx_addons.engine.wire import cache_marks
 from hctx_addons.engine.wire.anthropic import INPUT_COUNTS, updated_usage
@@ -46,7 +46,7 @@ class AnthropicRounds(Rounds):
         return [{"role": "user", "content": list(map(_result, answers))}]
 
     @staticmethod
-    def continued(theirs: list[Buffer], ours: list[Json]) -> list[Buffer]:
+    def continued(theirs: Sequence[Buffer], ours: list[Json]) -> list[Buffer]:
         return cache_marks.moved_to_end(theirs, [*map(dump, ours)])
 
     @staticmethod

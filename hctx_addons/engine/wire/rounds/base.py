@@ -1,7 +1,7 @@
 """One reply for the client, made of as many of the provider's as our hidden rounds took."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Buffer, Iterable
+from collections.abc import Buffer, Iterable, Sequence
 from typing import ClassVar, NamedTuple
 
 from hctx_addons.engine.history.shape import Attachment, Part
@@ -83,7 +83,7 @@ class Rounds(ABC):
     def result_items(answers: list[Answer]) -> list[Json]: ...
 
     @staticmethod
-    def continued(theirs: list[Buffer], ours: list[Json]) -> list[Buffer]:
+    def continued(theirs: Sequence[Buffer], ours: list[Json]) -> list[Buffer]:
         """The client's history, followed by the rounds so far."""
         return [*theirs, *map(dump, ours)]
 

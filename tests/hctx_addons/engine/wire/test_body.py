@@ -1,8 +1,11 @@
 import json
+import random
 
 import pytest
 
-from hctx_addons.engine.wire import known_starts
+from hctx_addons.engine import HistoryReader
+from hctx_addons.engine.history import history
+from hctx_addons.engine.wire import WIRES, known_starts
 from hctx_addons.engine.wire.body import Body, dump, load
 
 
@@ -48,6 +51,35 @@ def test_a_body_that_continues_an_earlier_one_is_cut_as_if_it_were_new(indent, w
         fresh = Body(content, "contents", ("request",))
         assert pieces(body) == pieces(fresh)
         assert body.rebuilt(body.fields, body.items) == fresh.rebuilt(fresh.fields, fresh.items)
+
+
+def test_items_that_are_cut_on_demand_behave_as_a_list():
+    messages = conversation(50, "c")
+    items = Body(dump({"messages": messages}), "messages").items
+    expected = list(map(dump, messages))
+    assert [bytes(items[at]) for at in range(-50, 50)] == expected * 2
+    for part in (slice(3), slice(-24, None), slice(40, 45), slice(45, 99), slice(9, 2)):
+        assert list(map(bytes, items[part])) == expected[part]
+    for outside in (50, -51):
+        with pytest.raises(IndexError):
+            items[outside]
+
+
+def test_a_history_that_is_taken_up_at_a_known_start_is_read_as_if_it_were_new(monkeypatch):
+    monkeypatch.setattr(history, "IDLE_USES", 7)
+    dice, reader, messages = random.Random(1), HistoryReader(), conversation(20, "d")
+
+    def read(reader, scope, items):
+        found = reader.read(scope, items, lambda at: WIRES["anthropic"].read(load(items[at])))
+        return found.entries, found.starts, found.system_entries(0, len(items))
+
+    for number in range(80):
+        if dice.random() < 0.15:  # the user rewinds
+            messages = messages[: -dice.randrange(1, 12)]
+        for role in dice.choices(["user", "assistant", "system"], k=dice.randrange(5)):
+            messages.append({"role": role, "content": f"{number} " * 1000})
+        items, scope = Body(dump({"messages": messages}), "messages").items, dice.choice("aaab")
+        assert read(reader, scope, items) == read(HistoryReader(), scope, list(items))
 
 
 def test_a_known_start_is_no_proof_of_what_follows():
