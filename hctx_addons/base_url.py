@@ -1,9 +1,10 @@
 """Routes `/bili/<full upstream URL>` to that URL."""
 
 import re
+from functools import lru_cache
 
 from mitmproxy import http
-from mitmproxy.net.http.url import hostport
+from mitmproxy.net.http.url import hostport, parse
 
 from hctx_addons.guard import is_addressed_to_us
 from hctx_addons.refusal import refusal
@@ -19,6 +20,15 @@ def wire_hint(flow: http.HTTPFlow) -> str | None:
     return flow.metadata.get(_HINT)
 
 
+@lru_cache(maxsize=64)
+def _address(scheme: str, authority: str) -> tuple[str, int] | None:
+    try:
+        _, host, port, _ = parse(f"{scheme}://{authority}")
+        return host.decode("idna"), port
+    except ValueError:
+        return None
+
+
 class BaseUrl:
     def requestheaders(self, flow: http.HTTPFlow) -> None:
         request = flow.request
@@ -30,12 +40,12 @@ class BaseUrl:
             flow.response = refusal(404, f"{usage}. For the dashboard, run: hctx dashboard")
             return
         hint, scheme, rest = route.groups()
-        try:
-            request.url = f"{scheme}://{rest}"
-        except ValueError:
+        # Only the origin is parsed: parsing tidies a path, and a gateway may mind.
+        authority, path = re.split(r"/|(?=\?)|$", rest, maxsplit=1)
+        if not (rest.isascii() and (address := _address(scheme, authority))):
             flow.response = refusal(400, f"what follows {RELAY} is not a valid URL")
             return
-        # Parsing tidies a path, and a gateway may mind.
-        request.path = "/" + re.split(r"/|(?=\?)|$", rest, maxsplit=1)[1]
-        request.host_header = hostport(scheme, request.host, request.port)
+        request.scheme, request.path = scheme, f"/{path}"
+        request.data.host, request.data.port = address
+        request.host_header = hostport(scheme, *address)
         flow.metadata[_HINT] = _WIRE_NAMES.get(hint)

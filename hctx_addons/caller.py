@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from typing import Literal
 
 from mitmproxy import connection, http
@@ -33,6 +34,7 @@ _SIGNATURE_HEADER = re.compile(
 _SIGNATURE_SCHEME = re.compile(r"(?i)\S*(?:hmac|signature)|bearer cosy\.")
 _SESSION_HEADERS = (*(header for client in CLIENTS for header in client.session_headers), "session_id")
 _SUBAGENT_HEADERS = tuple(header for client in CLIENTS for header in client.subagent_headers)
+_WITH_SUBSCRIPTION = tuple(client for client in CLIENTS if client.subscription)
 _PLAIN = re.compile(r"[\w.:-]{0,80}", re.ASCII)
 _CALLER = "hctx.caller"
 
@@ -43,7 +45,11 @@ def caller_of(flow: http.HTTPFlow) -> Caller:
 
 
 def client_of(request: http.Request) -> Client | None:
-    agent = request.headers.get("user-agent", "")
+    return _client_named(request.headers.get("user-agent", ""))
+
+
+@lru_cache(maxsize=64)
+def _client_named(agent: str) -> Client | None:
     return next(
         (client for client in CLIENTS if client.user_agent and re.match(client.user_agent, agent)), None
     )
@@ -66,7 +72,7 @@ class Callers:
         return not known
 
     async def requestheaders(self, flow: http.HTTPFlow) -> None:
-        request, headers, config = flow.request, _by_name(flow.request.headers), self._config()
+        request, headers, config = flow.request, flow.request.headers, self._config()
         client, plan_of = client_of(request), _whose_subscription(request)
         caller = Caller(
             client=client.id if client else _plain(headers.get("user-agent", "")),
@@ -140,7 +146,7 @@ def _was_given_our_server(flow: http.HTTPFlow) -> bool:
 
 def _whose_subscription(request: http.Request) -> Client | None:
     token = request.headers.get("authorization", "").removeprefix("Bearer ")
-    for client in CLIENTS:
+    for client in _WITH_SUBSCRIPTION:
         plan = client.subscription
         if plan and (
             is_within(request.host, plan.hosts) or (plan.token_prefix and token.startswith(plan.token_prefix))
@@ -161,18 +167,9 @@ def _is_signed_within(request: http.Request) -> bool:
         return False
 
 
-def _by_name(headers: http.Headers) -> dict[str, str]:
-    """In lower case. mitmproxy goes through all the headers for each one that is looked up."""
-    found: dict[str, str] = {}
-    for name, value in headers.items(multi=True):
-        key = name.lower()
-        found[key] = f"{found[key]}, {value}" if key in found else value
-    return found
-
-
-def _why_untouched(headers: dict[str, str], plan_of: Client | None, config: Config) -> str:
+def _why_untouched(headers: http.Headers, plan_of: Client | None, config: Config) -> str:
     if _SIGNATURE_SCHEME.match(headers.get("authorization", "")) or any(
-        _SIGNATURE_HEADER.fullmatch(name) for name in headers
+        _SIGNATURE_HEADER.fullmatch(name.lower()) for name in headers
     ):
         return SIGNED
     if plan_of and not folds_subscription(plan_of, config):

@@ -24,6 +24,7 @@ class Chaining:
     def __init__(self, config: Callable[[], Config], launches: Launches, own_url: str) -> None:
         self._config, self._launches, self._own_url = config, launches, own_url
         self._bridge = SocksBridge()
+        self._environment = dict(os.environ)  # a plain one is quicker to ask
         self._proxies: dict[str, str] = {}  # by client connection, for its request in flight
 
     async def http_connect(self, flow: http.HTTPFlow) -> None:
@@ -70,7 +71,7 @@ class Chaining:
         if launch := self._launches.on(client):
             return launch.upstream
         # Read anew each time: the system's proxy is switched on and off while we run.
-        return read_upstream(os.environ, self._own_url, self._config()["compression.upstreamProxy"])
+        return read_upstream(self._environment, self._own_url, self._config()["compression.upstreamProxy"])
 
     @cached_property
     def _own_roots(self) -> str:

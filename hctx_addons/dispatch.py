@@ -1,5 +1,8 @@
 """Calls each hook only on the addons that have it."""
 
+from collections.abc import Callable
+from types import CoroutineType
+
 from mitmproxy import exceptions, hooks
 from mitmproxy.addonmanager import AddonManager, safecall, traverse
 from mitmproxy.master import Master
@@ -10,21 +13,28 @@ class Dispatcher(AddonManager):
 
     def __init__(self, master: Master) -> None:
         super().__init__(master)  # type: ignore[no-untyped-call]
-        self._listeners: dict[str, list[object]] = {}  # by the hook's name
+        self._listeners: dict[str, list[Callable[..., object]]] = {}  # by the hook's name
 
     @classmethod
     def install(cls, master: Master) -> None:
         """Before any addon is added. All must be added before the proxy runs."""
         master.addons = cls(master)
 
+    async def handle_lifecycle(self, event: hooks.Hook) -> None:
+        """Without the hook `update`, which follows each of a flow's for the sake of a user interface."""
+        await self.trigger_event(event)
+
     async def trigger_event(self, event: hooks.Hook) -> None:
         if event.name not in self._listeners:
-            self._listeners[event.name] = [
-                addon for addon in self.chain if any(hasattr(each, event.name) for each in traverse([addon]))
-            ]
-        for addon in self._listeners[event.name]:
+            found = (getattr(addon, event.name, None) for addon in traverse(self.chain))
+            self._listeners[event.name] = list(filter(callable, found))
+        arguments = event.args()
+        for listener in self._listeners[event.name]:
             try:
-                with safecall():
-                    await self.invoke_addon(addon, event)
+                if isinstance(pending := listener(*arguments), CoroutineType):
+                    await pending
             except exceptions.AddonHalt:
                 return
+            except Exception:
+                with safecall():  # logs it, and lets the other addons go on
+                    raise

@@ -16,7 +16,7 @@ logger = logging.getLogger(__name__)
 class Relay:
     def __init__(self, flow: http.HTTPFlow, attempt: Attempt) -> None:
         self.flow, self._first = flow, attempt
-        self._as_sent = flow.request.raw_content, flow.request.headers.copy()
+        self._as_sent = flow.request.raw_content, flow.request.headers.fields
         self._stream_begun = False
         self._decoder: bodies.Decoder | None = None
         self._send(attempt)
@@ -28,7 +28,7 @@ class Relay:
 
     def _put_body(self) -> None:
         request = self.flow.request
-        request.raw_content, request.headers = self._as_sent[0], self._as_sent[1].copy()
+        request.raw_content, request.headers.fields = self._as_sent
         if body := self.attempt.body:
             request.content = body  # in the client's own content encoding
         if self.attempt.request.continued and "x-initiator" in request.headers:

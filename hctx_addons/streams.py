@@ -8,6 +8,8 @@ from mitmproxy.proxy import commands, events, layer
 from mitmproxy.proxy.layers.http import HttpLayer, HttpStream, SendHttp
 from mitmproxy.proxy.layers.http._events import RequestData, RequestEndOfMessage, RequestHeaders, ResponseData
 
+from hctx_addons.headers import QuickHeaders
+
 _WATCHED, _HELD = "hctx.watched", "hctx.held"
 _READ_BYTES = 2**20
 
@@ -46,6 +48,7 @@ class ResendingStream(HttpStream):
 
     def state_wait_for_request_headers(self, event: RequestHeaders) -> layer.CommandGenerator[None]:
         event.request._hctx_absolute = bool(event.request.host)  # type: ignore[attr-defined]
+        event.request.headers = QuickHeaders(event.request.headers.fields)
         yield from super().state_wait_for_request_headers(event)
 
     def check_body_size(self, request: bool) -> layer.CommandGenerator[bool]:

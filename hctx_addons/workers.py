@@ -3,6 +3,9 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+_BRIEF_SECONDS = 0.005
 
 
 class Workers:
@@ -18,6 +21,11 @@ class Workers:
         self, job: Callable[[*Arguments], Result], *arguments: *Arguments
     ) -> Result:
         worker = self._idle.pop() if self._idle else ThreadPoolExecutor(max_workers=1)
-        result = await asyncio.get_running_loop().run_in_executor(worker, job, *arguments)
+        work = worker.submit(job, *arguments)
+        # Most jobs are done by then, and need not wake the loop. It could do little meanwhile anyway,
+        # since the threads share one interpreter.
+        with suppress(TimeoutError):
+            work.exception(_BRIEF_SECONDS)
+        result = work.result() if work.done() else await asyncio.wrap_future(work)
         self._idle.append(worker)  # not after a cancellation, when it may still be busy
         return result

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -52,6 +53,7 @@ def url_of(host: str, port: int) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
+@lru_cache(maxsize=64)  # the proxy asks several times for each request
 def is_loopback(host: str) -> bool:
     import ipaddress
 
