@@ -56,4 +56,4 @@ class Original:
 
     @cached_property
     def ref(self) -> str:
-        return SCHEME + base64.b32encode(self.checksum)[:12].decode().lower()
+        return SCHEME + base64.b32encode(self.checksum[:10])[:12].decode().lower()

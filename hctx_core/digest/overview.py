@@ -6,11 +6,10 @@ from collections.abc import Iterable
 
 from hctx_core.digest.patterns import LOCATION, Groups, grouped
 from hctx_core.digest.reading import Reading
-from hctx_core.digest.signs import Sign, is_frame, is_total
+from hctx_core.digest.signs import Sign, is_frame
 
 # The worth of each sort of row. `patterns.Groups` says what odd, rare and common mean.
 _VERDICT, _ODD, _RARE, _END, _WARNING, _START, _COMMON = 1.0, 0.8, 0.7, 0.65, 0.6, 0.5, 0.35
-_LAST_ROWS = 400  # in which a verdict is looked for
 _FEW, _FEW_BESIDE_FAILURES = 30, 16  # groups; if more than this are odd or rare, none stands out
 _BANNER = 12  # rows at each end of a test run; they are rare in every run, so that says nothing
 _SMALL_GROUP = 5  # of an odd group up to this size, all rows are quoted
@@ -22,8 +21,7 @@ _PATH = re.compile(r"\S*[\w-]\.[A-Za-z]\w{0,7}")
 
 def verdicts(reading: Reading) -> list[int]:
     """The rows that sum up a run. The one with most tests comes first: cargo often ends with `0 passed`."""
-    rows = reading.rows
-    found = [at for at in range(max(len(rows) - _LAST_ROWS, 0), len(rows)) if is_total(rows[at].text)]
+    rows, found = reading.rows, reading.totals
     if not found or (len(found) > _FEW and not any(reading.passing)):
         return []  # so many totals are the rows of a log
     telling = [at for at in found if not _NONE_RAN.search(rows[at].text)] or found

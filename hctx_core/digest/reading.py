@@ -7,8 +7,9 @@ from functools import cached_property
 from hctx_core.digest.headings import Headings
 from hctx_core.digest.patterns import shape_of
 from hctx_core.digest.rows import Row
-from hctx_core.digest.signs import Sign, is_ci_mark, is_complaint, is_passing, sign_of
+from hctx_core.digest.signs import Sign, is_ci_mark, is_complaint, is_passing, is_total, sign_of
 
+_LAST_ROWS = 400  # in which a verdict is looked for
 _ROUTINE = 10  # this many rows of one shape make each of them routine
 
 
@@ -54,6 +55,11 @@ class Reading:
     @cached_property
     def passing(self) -> list[bool]:
         return [is_passing(row.text) for row in self.rows]
+
+    @cached_property
+    def totals(self) -> list[int]:
+        """The rows near the end that sum up a run."""
+        return [at for at in range(len(self.rows))[-_LAST_ROWS:] if is_total(self.rows[at].text)]
 
     @cached_property
     def routine(self) -> list[bool]:

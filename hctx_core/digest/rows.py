@@ -30,8 +30,8 @@ class Row(NamedTuple):
 
 
 def rows_of(lines: list[Pick]) -> list[Row]:
-    rows = []
-    for position, line in _without_prefixes([line for line in lines if line.text.strip()]):
+    rows, filled = [], [line for line in lines if line.text.strip()]
+    for (position, _), line in zip(filled, _without_prefixes(filled), strict=True):
         if len(line) > _LONG_LINE:
             rows += [Row(position, text, depth) for text, depth in _records(line) if text]
         elif text := line.strip():
@@ -45,7 +45,7 @@ def are_stamped(lines: list[str]) -> bool:
     return sum(bool(_STAMP.match(line)) for line in sample) * 3 > len(sample)
 
 
-def _without_prefixes(lines: list[Pick]) -> list[Pick]:
+def _without_prefixes(lines: list[Pick]) -> list[str]:
     texts = [_SPELLED_COLOUR.sub("", text) if "^[" in text else text for _, text in lines]
     if are_stamped(texts):
         texts = [_after(_STAMP, text) for text in texts]
@@ -54,7 +54,7 @@ def _without_prefixes(lines: list[Pick]) -> list[Pick]:
         shared = os.path.commonprefix(texts)  # noqa: RUF071 (these are no paths)
         if (label := _LABEL.match(shared)) and not sign_of(label[0].strip()):
             texts = [text[label.end() :] for text in texts]
-    return [Pick(line.position, text) for line, text in zip(lines, texts, strict=True)]
+    return texts
 
 
 def _after(prefix: re.Pattern[str], text: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from enum import IntEnum
+from functools import lru_cache
 
 
 class Sign(IntEnum):
@@ -105,11 +106,16 @@ _COMPLAINT = _any_of(
     rf"--- FAIL|not ok\b|npm (?:error|ERR!)|(?:[\w./-]+: .*)?(?:{_CRASH}|{_SYSTEM_ERROR})",
     r"(?:致命)?错误[:：]",
 )
+_OPENS_AS_TOTAL = _any_of(
+    r"(?i:\W*(?:tests?|test suites|test result|tests run|result):|ran \d+ tests?)",
+    r"(?i:success\b|all .*(?:passed|successful))|[#ℹ] pass \d",
+    r"(?:OK|PASS)(?: \(.*\))?$|ok\s+\S+\s+(?:[\d.]+s|\(cached\))",
+)
+# As with a passing test, what may stand anywhere in a line has a clue.
+_TOTAL_CLUE = _any_of(r" pass| failures| assertions|: +\d| (?i:succe)|通过|成功")
 _TOTAL = _any_of(
     r"\b\d+ (?:tests? |examples?, |runs?, )?(?:pass(?:ed|ing)?\b|\d+ (?:failures|assertions))",
-    r"(?i:^\W*(?:tests?|test suites|test result|tests run|result):|^ran \d+ tests?|\bpassed: +\d)",
-    r"(?i:\bbuild succe|^success\b|^all .*(?:passed|successful))|^[#ℹ] pass \d",
-    r"^(?:OK|PASS)(?: \(.*\))?$|^ok\s+\S+\s+(?:[\d.]+s|\(cached\))|(?:通过|成功)\D{0,3}\d|\d ?个?通过",
+    r"(?i:\bpassed: +\d|\bbuild succe)|(?:通过|成功)\D{0,3}\d|\d ?个?通过",
 )
 _FRAME = _any_of(
     r"at \S|File \"|--> |❯ |#\d+ +0x|\d+: +\S+::|from \S+:\d|(?:async )?\S+ \(\S+:\d+:\d+\)$",
@@ -119,7 +125,11 @@ _FRAME = _any_of(
 
 def sign_of(line: str) -> Sign:
     """`line` has no indentation."""
-    line = line[:SCANNED]
+    return _sign_of_start(line[:SCANNED])
+
+
+@lru_cache(maxsize=1024)  # a fold reads each output several times
+def _sign_of_start(line: str) -> Sign:
     if not _CLUE.search(line.lower()) or is_passing(line) or _CODE.match(line):
         return Sign.NONE
     line = _NOTHING_WRONG.sub("", line)
@@ -150,7 +160,8 @@ def is_complaint(line: str) -> bool:
 
 def is_total(line: str) -> bool:
     """Whether it sums up a run that passed or failed."""
-    return bool(_TOTAL.search(line[:SCANNED]))
+    line = line[:SCANNED]
+    return bool(_OPENS_AS_TOTAL.match(line) or (_TOTAL_CLUE.search(line) and _TOTAL.search(line)))
 
 
 def is_frame(line: str) -> bool:
