@@ -11,6 +11,7 @@ from hctx_addons.engine.summary.change_notes import change_note, changes_by_file
 from hctx_addons.engine.summary.code_lines import words_in
 from hctx_addons.engine.summary.notes import ALWAYS, CALLED, Note, Piece, note, one_line
 from hctx_addons.engine.summary.speech_notes import attached, speech_notes
+from hctx_core.calls.messages import published_by
 from hctx_core.calls.outcome import Outcome
 from hctx_core.calls.speakers import Speaker
 
@@ -70,11 +71,12 @@ def notes_on(
 
 
 def _turns(steps: list[Step]) -> Iterator[list[Step]]:
-    """Runs of steps whose edits can be told together: no remark, word of the user's or failure parts them."""
+    """Runs of steps whose edits can be told together: no remark, user, failure or commit parts them."""
     turn: list[Step] = []
     for step in steps:
         is_landmark = any(
-            call.commands and (call.went_wrong or call.shell_effects.reach) for call in step.exchanges
+            call.commands and (call.went_wrong or call.shell_effects.reach or published_by(call.command))
+            for call in step.exchanges
         )
         if len(step.said) > _MERE_ANNOUNCEMENT:
             yield turn

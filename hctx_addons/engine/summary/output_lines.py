@@ -11,6 +11,7 @@ from hctx_core.digest.signs import Sign, is_total, sign_of
 SHORT = 260  # characters of an output that is quoted whole
 _LONGEST_LINE = 180
 _ECHOED_SCRIPT = re.compile(r"(?:\[[\w:.-]+\] )?[$>] (?!\S+@\d)\w")  # `npm run check` shows what it runs
+_BANNER = re.compile(r"> \S+@\d")  # npm's line with the package's name and version
 _NOTHING_RAN = re.compile(r"\b0 (?:passed|tests)\b")
 _MOST_TOTALS, _MOST_TAKEN_UP, _MOST_SCANNED = 2, 3, 400
 
@@ -36,9 +37,8 @@ def of_a_failure(output: str, source: str, worth: float) -> list[Piece]:
 def of_a_run(output: str, worth: float, is_first_run: bool) -> list[Piece]:
     """Its verdict. Of several totals, one alone would speak for parts that it did not count."""
     if len(output) <= SHORT:
-        return [
-            piece for piece in whole(output, worth) if is_first_run or not _ECHOED_SCRIPT.match(piece.text)
-        ]
+        pieces = [piece for piece in whole(output, worth) if not _BANNER.match(piece.text)]
+        return [piece for piece in pieces if is_first_run or not _ECHOED_SCRIPT.match(piece.text)]
     lines = lines_of(output)
     totals = _totals(lines)
     chosen = {at: (lines[at], worth) for at in totals} if len(totals) <= _MOST_TOTALS else {}

@@ -76,6 +76,7 @@ class Sentence(NamedTuple):
     offset: int
     role: Literal["text", "item", "heading", "code"]
     opens_line: bool
+    indent: int = 0  # of its line
 
     @property
     def leads_in(self) -> bool:
@@ -85,7 +86,7 @@ class Sentence(NamedTuple):
 def sentences_in(text: str) -> Iterator[Sentence]:
     offset, in_code = 0, False
     for number, line in enumerate(lines_of(text[:_LONGEST_TEXT])):
-        line = line.strip()
+        indent, line = len(line) - len(line.lstrip()), line.strip()
         if line.startswith("```"):
             in_code = not in_code
         elif _RULE.fullmatch(line):
@@ -102,7 +103,7 @@ def sentences_in(text: str) -> Iterator[Sentence]:
                 if is_heading and not is_item:
                     role = "heading"
                 if not _FILLER.fullmatch(part):
-                    yield Sentence(clip(part, _LONGEST_SENTENCE), number, offset, role, not at)
+                    yield Sentence(clip(part, _LONGEST_SENTENCE), number, offset, role, not at, indent)
         offset += len(line)
 
 
@@ -194,7 +195,8 @@ def _pieces(sentences: list[Sentence], worths: list[float], mark: str) -> list[P
                 worths[at] = worths[at - 1]
             leads_in = before < _SHORT_BLOCK - 1 and any(map(_is_code, sentences[at + 1 : at + 2]))
         worth = round(min(100, worths[at]), 1)
-        pieces.append(Piece(mark, sentence.text, worth, sentence.line, at, leads_in, needs))
+        text = f"\t{sentence.text}" if sentence.role == "item" and sentence.indent else sentence.text
+        pieces.append(Piece(mark, text, worth, sentence.line, at, leads_in, needs))
     return pieces
 
 
@@ -213,10 +215,13 @@ def _needed(sentences: list[Sentence]) -> Iterator[int | None]:
     section: int | None = None  # the last heading without a number
     lead_in: int | None = None
     numbered: int | None = None
+    items: list[int] = []  # the last item of a list, and those that it is nested in
     opener = 0
     for at, sentence in enumerate(sentences):
         is_numbered = sentence.role == "item" and sentence.text[0] not in "-*•|"
         refers_back = at > 0 and _REFERS_BACK.match(sentence.text)
+        if sentence.opens_line:
+            items = [each for each in items if sentences[each].indent < sentence.indent]
         if sentence.role == "heading":
             needs, heading, section, lead_in, numbered = None, at, at, None, None
         elif is_numbered and _depth(sentence):  # a numbered heading is a point too, of the section above it
@@ -227,10 +232,15 @@ def _needed(sentences: list[Sentence]) -> Iterator[int | None]:
         elif sentence.role == "text":
             needs, lead_in, numbered = at - 1 if refers_back else heading, None, None
         else:
-            above = (lead_in, heading) if is_numbered else (numbered, lead_in, heading)
+            follows_text = sentences[opener].role == "text" and sentences[opener].line == sentence.line - 1
+            if lead_in is None and follows_text:  # such as "Option B: queue it"
+                lead_in = opener
+            above = (*items[-1:], None if is_numbered else numbered, lead_in, heading)
             needs = next((each for each in above if each is not None), None)
         if sentence.opens_line:
             opener = at
+        if sentence.role == "item":
+            items.append(at)
         if is_numbered:
             numbered = at
         if sentence.role == "text" and sentence.leads_in:

@@ -384,7 +384,7 @@ def test_a_point_is_never_shown_under_another_heading():
     notes = [note(0, "words", reply_pieces(reply, 35))]
     shown = written(faded(notes, 10_000, 0, earlier=[])).split("\n")
     assert "legacy_cart_v1" in shown[-1]
-    assert [line for line in shown if "Option" in line] == ["> Option B …"]
+    assert [line for line in shown if "Option" in line] == ["> Option B"]
 
 
 @pytest.mark.parametrize("point", ["It drops", "- It drops"])
@@ -394,6 +394,34 @@ def test_a_numbered_heading_ends_the_section_before_it(point):
     shown = written(faded([note(0, "words", reply_pieces(reply, 35))], 10_000, 0, earlier=[]))
     assert re.findall(r"#+ .*\w", shown) == ["### 2. Replace"]
     assert "legacy_cart_v1" in shown
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "- Keep\n  - it is plain\n- Swap\n  - it is plain too\n  - {}",
+        "1. Keep\n   1. it is plain\n2. Swap\n   1. it is plain too\n   2. {}",
+        "**Keep:** as it is\n- it is plain\n\n**Swap:** for the other\n- it is plain too\n- {}",
+    ],
+)
+def test_a_point_in_a_list_is_shown_with_the_option_that_it_is_about(options):
+    point = "it drops `legacy_cart_v1` and `legacy_tax_v2`, because port 8443 is closed"
+    notes = [note(0, "words", reply_pieces(f"Two ways.\nBoth work.\n\n{options.format(point)}", 35))]
+    *_, option, last = written(faded(notes, 10_000, 0, earlier=[])).split("\n")
+    assert ("Swap" in option, point in last) == (True, True)
+
+
+def test_a_nested_item_is_shown_nested():
+    notes = [note(0, "words", reply_pieces("- Gitea 1.22\n  - needs port 3000", 62))]
+    assert written(notes) == "> - Gitea 1.22\n> \t- needs port 3000"
+
+
+def test_an_edit_is_told_before_the_commit_that_holds_it(story):
+    story.edit("cart.py", "RATE = 0.07", "RATE = 0.19")
+    story.run("git commit -am 'Raise the rate'", "[main 1a2b3c4] Raise the rate")
+    story.edit("cart.py", "LIMIT = 10", "LIMIT = 250")
+    text = story.fold()
+    assert text.index("+RATE = 0.19") < text.index("1a2b3c4") < text.index("+LIMIT = 250")
 
 
 def test_a_script_whose_tests_fail_has_still_made_its_edit(story):
