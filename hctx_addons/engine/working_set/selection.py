@@ -16,14 +16,13 @@ from hctx_core.digest.excerpt import fence
 
 _MARK = "|"
 
-# The least chance at which text is carried or added, where writing it to the cache costs nothing extra.
+# The least chance at which text is carried or added, for each input price that keeping it costs.
 # By the bill alone they would be higher: a look-up also costs the user a wait, and the model its thread.
-_CARRY, _ADD = 2.1, 3.0
+_CARRY, _ADD = 1.31, 1.87
 _CARRIED_MOST, _ADDED_MOST, _ALL_MOST = 40_000, 20_000, 60_000  # characters
 _ADDED_LEAST = 400
-_TIGHT = 590_000  # bytes of room at which text is twice as dear as in an endless window
-_USUAL_READ = 0.1  # of the input price
-_MOST_FOR_READS = 2.0  # no more, since a look-up pays for dear reads too
+_TIGHT = 175_000  # bytes of room at which text is twice as dear as in an endless window
+_READS_OF_A_WRITE = 22  # requests between two folds, roughly
 _SOURCE = "from your reads and edits"
 
 
@@ -57,10 +56,10 @@ def added(known: KnownFiles, fold: Fold, length: int, terms: Terms) -> str:
 
 
 def _dearness(terms: Terms) -> float:
-    """Each fold writes the text anew. Cache reads count only where they are dearer than usual."""
+    """Each fold writes the text anew, and each request until the next fold reads it."""
     room = max(1, min(terms.room, terms.cheap_room))
-    reading = min(max(1.0, terms.read / _USUAL_READ), _MOST_FOR_READS)
-    return terms.write * reading * (1 + _TIGHT / room) * terms.thrift
+    price = terms.write + _READS_OF_A_WRITE * terms.read
+    return price * (1 + _TIGHT / room) * terms.thrift
 
 
 def _is_among(piece: Piece, in_view: frozenset[str]) -> bool:

@@ -32,10 +32,6 @@ def test_dear_cache_reads_keep_less_file_text_in_view_but_still_the_likeliest():
     assert "return price_of_31(" in carried_at(0.5)
 
 
-def test_cheap_cache_reads_keep_no_more_than_usual_ones():
-    assert carried_at(0.02) == carried_at(0.1)
-
-
 def test_text_that_one_branch_of_a_conversation_shows_is_still_added_in_another():
     known, length = known_after_edit()
     terms = Terms(10, 1.0, read=0.1, write=1, cache_is_cold=False, room=10**6, cheap_room=10**6)
