@@ -34,26 +34,35 @@ def runs_in(output: str, path: str) -> tuple[list[Stretch], bool]:
         return [], False
     text = _PREAMBLE.sub("", _CUT_SHORT.sub("", output))
     lines = text.replace("\r\n", "\n").removesuffix("\n").split("\n")
-    gutters = [GUTTER.match(line) for line in lines] if any(map(GUTTER.match, lines[:4])) else []
+    gutters = list(map(GUTTER.match, lines)) if any(map(GUTTER.match, lines[:4])) else []
     numbers = [int(gutter[1]) for gutter in gutters if gutter]
     is_numbered = (len(numbers) > 1 and numbers[1] == numbers[0] + 1) or (
         len(numbers) == 1 and len(lines) < 8
     )
     has_gaps = any(word in text for word in ("runcated", "omitted", "TRUNCATED"))  # far cheaper than _GAP
-    runs = [Stretch([])]
-    for at, line in enumerate(lines):
-        gutter = gutters[at] if is_numbered else None
-        if has_gaps and _GAP.search(line):
-            runs.append(Stretch([]))
-        elif gutter:
-            last, number = runs[-1], int(gutter[1])
-            if last.number is None or number != last.number + len(last.lines):
-                runs.append(Stretch([], number))
-            runs[-1].lines.append(line[gutter.end() :])
-        elif not is_numbered:
-            runs[-1].lines.append(line)
+    if is_numbered and not has_gaps and numbers == list(range(numbers[0], numbers[0] + len(lines))):
+        # As nearly every read is.
+        runs = [Stretch([gutter.string[gutter.end() :] for gutter in gutters if gutter], numbers[0])]
+    else:
+        runs = _stretches(lines, gutters if is_numbered else [], has_gaps)
     for run in runs:
         while run.lines and not run.lines[-1]:
             run.lines.pop()
     runs = [run for run in runs if run.lines]
     return runs, len(runs) == 1 and text == output
+
+
+def _stretches(lines: list[str], gutters: list[re.Match[str] | None], has_gaps: bool) -> list[Stretch]:
+    """`gutters` has one for each line, or none if the lines are not numbered."""
+    runs = [Stretch([])]
+    for at, line in enumerate(lines):
+        if has_gaps and _GAP.search(line):
+            runs.append(Stretch([]))
+        elif not gutters:
+            runs[-1].lines.append(line)
+        elif gutter := gutters[at]:
+            last, number = runs[-1], int(gutter[1])
+            if last.number is None or number != last.number + len(last.lines):
+                runs.append(Stretch([], number))
+            runs[-1].lines.append(line[gutter.end() :])
+    return runs

@@ -5,6 +5,7 @@
 
 import math
 import re
+import time
 from collections import defaultdict
 from datetime import UTC, datetime
 from functools import cache, lru_cache
@@ -55,6 +56,12 @@ class Tariff(NamedTuple):
 
 def tariff_of(model: str, origin: str, config: Config) -> Tariff:
     """`origin` is the provider's scheme and host."""
+    return _tariff_in(int(time.time() // 60), model, origin, config)
+
+
+@lru_cache(maxsize=64)
+def _tariff_in(minute: int, model: str, origin: str, config: Config) -> Tariff:
+    """Every request asks. An answer holds only for its minute, since some prices go by the time of day."""
     answering = provider_at(origin).model_behind(model)
     overrides = {plain_name(name): own for name, own in config.named("models").items()}
     override = overrides.get(plain_name(answering)) or overrides.get(plain_name(model), {})
