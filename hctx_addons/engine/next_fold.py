@@ -38,7 +38,11 @@ def next_fold(
     new_steps = range(before.length, history.length)
     waiting = history.length < before.unfolded_until or not (new_steps or terms.cache_is_cold)
     on_hold = terms.paused or (waiting and now.size <= terms.room)
-    if not on_hold and (cut := next_cut(history, now, terms)):
+    cut = None if on_hold else next_cut(history, now, terms)
+    if cut and not fold:  # a later fold replaces a working set, while the first must also pay for having one
+        files = selection.carried(tracker.of(history), cut, history.length, terms)
+        cut = next_cut(history, now._replace(first_carried=len(files)), terms)
+    if cut:
         return fold_at(history, fold, cut, terms, tool, archive, tracker)
     return fold and _with_additions(history, fold, new_steps, terms, tracker)
 

@@ -21,7 +21,7 @@ class Profile(NamedTuple):
 
 
 PROFILES = {"aggressive": Profile(7, 4.0), "balanced": Profile(10, 1.0), "careful": Profile(60, 0.6)}
-SHORT_HISTORY = 60_000  # bytes; a conversation under this is left alone
+SHORT_HISTORY = 30_000  # bytes; a conversation under this is left alone
 SMALLEST_GAIN = 12_000  # bytes
 _SMALLEST_FREE_GAIN = 1000  # the same where the cache has expired
 _FULL_WORKING_SET = 60_000  # bytes that a fold may add to what it keeps
@@ -67,6 +67,7 @@ class Forwarded(NamedTuple):
     size: int
     added: int  # file text that we added to results, which a fold drops
     carried: int  # what a fold writes anew besides the steps that it keeps, such as the working set
+    first_carried: int = 0  # the working set that a first fold would bring
 
 
 def ending_rate(length: int) -> float:
@@ -82,9 +83,9 @@ def next_cut(history: History, now: Forwarded, terms: Terms) -> int | None:
     cut = _fitting_cut(history, now, terms) if forced else _usual_cut(history, terms)
     if cut <= now.cut or _open_round_is_bound(history, terms):
         return None
-    gain = _gain(history, now.cut, cut, terms)
     if forced:
         return cut
+    gain = _gain(history, now.cut, cut, terms) - now.first_carried
     least = _SMALLEST_FREE_GAIN if terms.cache_is_cold else SMALLEST_GAIN
     if gain < least or history.total_size() < SHORT_HISTORY:
         return None
@@ -102,7 +103,7 @@ def _pays_to_wait(history: History, now: Forwarded, cut: int, gain: float, terms
     premium, rent_of_byte = terms.write - terms.read, (1 - SUMMARY_SHARE) * terms.read
     if premium <= 0 or rent_of_byte <= 0:
         return premium > 0
-    price = ((history.length - cut) * growth + now.carried) * premium
+    price = ((history.length - cut) * growth + now.carried + now.first_carried) * premium
     interrupts = (terms.binds_thinking or terms.drops_reasoning) and history.turn_start() < history.length
     break_even = math.sqrt(2 * price * growth * rent_of_byte) * (_MORE_PATIENT if interrupts else _PATIENT)
     # Waiting may spare us the price: the cache may expire, or the conversation end.

@@ -21,7 +21,7 @@ _MARK = "|"
 _CARRY, _ADD = 1.31, 1.87
 _CARRIED_MOST, _ADDED_MOST, _ALL_MOST = 40_000, 20_000, 60_000  # characters
 _ADDED_LEAST = 400
-_TIGHT = 175_000  # bytes of room at which text is twice as dear as in an endless window
+_TIGHT = 160_000  # bytes of room at which text is twice as dear as in an endless window
 _READS_OF_A_WRITE = 22  # requests between two folds, roughly
 _SOURCE = "from your reads and edits"
 

@@ -8,14 +8,15 @@ TERMS = Terms(10, 1.0, read=0.1, write=1.25, cache_is_cold=False, room=10**7, ch
 USUAL = 2000
 
 
-def cut_for(sizes, folded, terms=TERMS, user_spoke_after=()):
+def cut_for(sizes, folded, terms=TERMS, user_spoke_after=(), first_carried=0):
     """Steps of those sizes, of which the first `folded` are folded already."""
     messages = [Message("user", [Part("text", "Go.")])]
     for number, size in enumerate(sizes, 1):
         answer = Part("text" if number in user_spoke_after else "result", "On.")
         messages += [Message("assistant", [Part("text", "x" * size)]), Message("user", [answer])]
     history = HistoryReader().read("", [b"%d" % at for at in range(len(messages))], messages.__getitem__)
-    return next_cut(history, Forwarded(folded, history.size(folded, history.length), 0, 0), terms)
+    now = Forwarded(folded, history.size(folded, history.length), 0, 0, first_carried)
+    return next_cut(history, now, terms)
 
 
 def test_steps_of_one_size_are_folded_when_rent_and_price_together_are_least():
@@ -31,6 +32,19 @@ def test_a_young_conversation_waits_longer_since_it_may_end_before_a_fold_has_pa
         return next(steps for steps in range(1, 99) if cut_for([4 * USUAL] * (age + 10 + steps), age))
 
     assert period(0) > period(2000)
+
+
+def test_a_first_fold_waits_until_it_also_pays_for_its_working_set():
+    def first_fold(carried):
+        return next(steps for steps in range(11, 99) if cut_for([USUAL] * steps, 0, first_carried=carried))
+
+    assert first_fold(20_000) >= first_fold(0) + 20_000 / USUAL
+
+
+def test_a_short_history_is_folded_after_a_pause_unless_it_would_grow():
+    cold = TERMS._replace(cache_is_cold=True)
+    assert cut_for([USUAL] * 20, 0, cold) == 10
+    assert cut_for([USUAL] * 20, 0, cold, first_carried=10 * USUAL) is None
 
 
 @pytest.mark.parametrize("loses_reasoning", ["binds_thinking", "drops_reasoning"])
