@@ -12,9 +12,7 @@ What always holds:
 - Only an attempt makes a conversation's next `State`.
 """
 
-from collections.abc import Buffer
 from dataclasses import replace
-from typing import cast
 
 from hctx_addons.engine import accounting, forms, overflow, reasons, shrinking, terms
 from hctx_addons.engine.accounting import LedgerRow
@@ -165,8 +163,7 @@ class Attempt:
         """With the hidden rounds that the client never saw, and the state that it last went out under."""
         request, history = self.request, reading.history
         self._client_end = history.entries[-1].chain
-        as_sent = cast("list[Buffer]", request.body.items)  # it only reads them
-        if items := self._engine.splices.restored(request.wire, as_sent, history):
+        if items := self._engine.splices.restored(request.wire, request.body.items, history):
             request.body.items = items
             history = self._history()
             self.reading = reading._replace(history=history)

@@ -7,7 +7,7 @@ would miss, and thinking that is bound to them would be void.
 import hashlib
 import json
 import threading
-from collections.abc import Buffer, Iterable
+from collections.abc import Buffer, Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -79,7 +79,7 @@ class Splices:
         while self._used:
             originals.touch(self._used.pop())
 
-    def restored(self, wire: Wire, items: list[Buffer], history: History) -> list[Buffer] | None:
+    def restored(self, wire: Wire, items: Sequence[Buffer], history: History) -> list[Buffer] | None:
         """The items with our turns in them, or None if this history has none."""
         known, restored, done = self._known(), list[Buffer](), 0
         for step in range(history.length) if known else ():
@@ -115,7 +115,7 @@ def _load(ref: str) -> Splice | None:
 
 
 def _spliced(
-    wire: Wire, splice: Splice, items: list[Buffer], history: History, said: list[int], step: range
+    wire: Wire, splice: Splice, items: Sequence[Buffer], history: History, said: list[int], step: range
 ) -> list[Buffer]:
     ours = splice.items
     if not any(
