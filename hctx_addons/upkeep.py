@@ -141,6 +141,8 @@ class Upkeep:
     def _index(self) -> None:
         """This can take long, so what comes in meanwhile is saved between the batches."""
         search.catch_up(lambda _: self._save_what_is_due(), _INDEX_BATCH_BYTES)
+        if search.pending_bytes():  # what was saved meanwhile
+            self._wanted.set()
 
     def _work(self) -> None:
         period, index_by = _period(), 0.0

@@ -6,7 +6,7 @@ Out: `query` reads a question, `candidates` finds chunks, `findings` reads them 
 """
 
 from hctx_core.search.hits import Hit, describe_hits, search
-from hctx_core.search.indexing import catch_up, compact, forget
+from hctx_core.search.indexing import catch_up, compact, forget, pending_bytes
 from hctx_core.search.scope import Scope
 
-__all__ = ["Hit", "Scope", "catch_up", "compact", "describe_hits", "forget", "search"]
+__all__ = ["Hit", "Scope", "catch_up", "compact", "describe_hits", "forget", "pending_bytes", "search"]
