@@ -352,6 +352,15 @@ def test_an_error_is_not_cut_before_its_point(story):
     assert error in story.fold()
 
 
+@pytest.mark.parametrize("last_words", ["Refund test completed successfully", "退款测试成功"])
+def test_a_failure_is_not_told_by_a_line_that_claims_success(story, last_words):
+    logged = [*(f"step {n} of the refund" for n in range(12)), last_words]
+    output = "".join(f"    cart_test.go:{20 + n}: {line}\n" for n, line in enumerate(logged))
+    story.run("go test -v", f"Exit code 1\n{output}--- FAIL: TestRefund (0.95s)\nFAIL", error=True)
+    text = story.fold()
+    assert ("--- FAIL: TestRefund" in text, last_words in text) == (True, False)
+
+
 def test_a_failure_that_repeats_is_told_once_and_the_last_one_is_never_left_out(story):
     for name in "abc":
         story.run(
