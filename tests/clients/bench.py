@@ -93,7 +93,7 @@ class Bench:
             for each in self.provider.received
             if each.refusal and each.refusal.status not in (404, 426)
         ] == []
-        assert self.faults == []
+        assert self.faults == [], self.faults
         if check:
             assert (result.returncode, "All done." in result.stdout) == (0, True), result.stderr[-1000:]
             assert next(replies, None) is None, "the client stopped before the script did"

@@ -20,11 +20,11 @@ def test_a_long_conversation_with_folds_and_recalls(bench, hctx, free_port):
     bench.provider.binds_thinking, came_back = True, []
 
     def task():
-        for notes in (40, 50, 60):
+        for notes in (60, 70, 80):
             yield from bench.read_notes(driver, until=lambda notes=notes: bench.notes_read == notes)
             yield from bench.recall_first_note(driver)
             came_back.append(bench.first_note_came_back())
-        yield from bench.read_notes(driver, until=lambda: bench.notes_read == 100)
+        yield from bench.read_notes(driver, until=lambda: bench.notes_read == 120)
 
     bench.run(driver, (replace(reply, thinking="What next?") for reply in task()), launched=False)
     assert came_back == [True] * 3
