@@ -206,7 +206,7 @@ def _is_code(sentence: Sentence) -> bool:
 
 def _depth(sentence: Sentence) -> int:
     """That of a Markdown heading, or else 0."""
-    return 0 if _is_code(sentence) else len(sentence.text) - len(sentence.text.lstrip("#"))
+    return len(sentence.text) - len(sentence.text.lstrip("#"))
 
 
 def _needed(sentences: list[Sentence]) -> Iterator[int | None]:
