@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from hctx_core.digest.patterns import LOCATION, pattern_of, shape_of, split
 from hctx_core.digest.reading import Reading
-from hctx_core.digest.signs import FAILURES, Sign, is_frame
+from hctx_core.digest.signs import FAILURES, Sign, claims_success, is_frame
 
 
 class Worth(NamedTuple):
@@ -77,6 +77,22 @@ def worth_by_row(reading: Reading) -> dict[int, Worth]:
                 owner = _failure_above(reading, near) if near < at - 1 else None
                 worth[near] = Worth(weight * share, at if owner is None else owner)
     return worth
+
+
+def without_false_success(
+    reading: Reading, rows: list[tuple[int, Worth]], is_known_to_fail: bool
+) -> list[tuple[int, Worth]]:
+    """A test that goes on after a failed check may still log "completed successfully", before its verdict.
+
+    Where no ending says otherwise, such a row stays: a retry may have worked.
+    """
+    endings = reading.having(Sign.FAILED_TOTAL, Sign.EXIT)
+    fails_at = len(reading.rows) if is_known_to_fail else max(endings, default=0)
+    return [
+        (at, worth)
+        for at, worth in rows
+        if at >= fails_at or not claims_success(reading.rows[at].text) or _is_value(reading, at)
+    ]
 
 
 def alike(reading: Reading, *signs: Sign) -> list[list[int]]:

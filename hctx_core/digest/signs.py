@@ -117,6 +117,11 @@ _TOTAL = _any_of(
     r"\b\d+ (?:tests? |examples?, |runs?, )?(?:pass(?:ed|ing)?\b|\d+ (?:failures|assertions))",
     r"(?i:\bpassed: +\d|\bbuild succe)|(?:通过|成功)\D{0,3}\d|\d ?个?通过",
 )
+# A closing quotation mark would make these words a value, as in `status was "completed successfully"`.
+_SUCCESS = re.compile(r"(?i)(?:\b(?:completed|finished|passed) successfully|成功)[^\w\"'`”’」]*$")
+_DENIES_OR_EXPECTS = re.compile(
+    r"(?i)\b(?:not?|none|never|only|should|must|want|expect\w*|assert\w*)\b|n['’]t\b|[不未没否]|期望|预期|应该"
+)
 _FRAME = _any_of(
     r"at \S|File \"|--> |❯ |#\d+ +0x|\d+: +\S+::|from \S+:\d|(?:async )?\S+ \(\S+:\d+:\d+\)$",
     r"\S+\.\w+:\d+(?::\d+)?(?:: in | \+0x|:?$)",
@@ -162,6 +167,11 @@ def is_total(line: str) -> bool:
     """Whether it sums up a run that passed or failed."""
     line = line[:SCANNED]
     return bool(_OPENS_AS_TOTAL.match(line) or (_TOTAL_CLUE.search(line) and _TOTAL.search(line)))
+
+
+def claims_success(line: str) -> bool:
+    """Whether it ends by saying that something went well, and not merely that it should have."""
+    return bool(_SUCCESS.search(line)) and not (_DENIES_OR_EXPECTS.search(line) or sign_of(line))
 
 
 def is_frame(line: str) -> bool:

@@ -12,7 +12,6 @@ SHORT = 260  # characters of an output that is quoted whole
 _LONGEST_LINE = 180
 _ECHOED_SCRIPT = re.compile(r"(?:\[[\w:.-]+\] )?[$>] (?!\S+@\d)\w")  # `npm run check` shows what it runs
 _BANNER = re.compile(r"> \S+@\d")  # npm's line with the package's name and version
-_SUCCESS = re.compile(r"(?i)(?<!not )\b(?:completed|finished|passed) successfully\W*$|(?<![不未])成功\W*$")
 _NOTHING_RAN = re.compile(r"\b0 (?:passed|tests)\b")
 _MOST_TOTALS, _MOST_TAKEN_UP, _MOST_SCANNED = 2, 3, 400
 
@@ -31,17 +30,8 @@ def of_a_failure(output: str, source: str, worth: float) -> list[Piece]:
     )
     texts = first | more  # the smaller digest clips its lines sooner, often before their point
     return _pieces(
-        {
-            at: (text, worth if at in first else worth * 0.6)
-            for at, text in texts.items()
-            if text != "FAIL" and not _claims_success(text.strip())
-        }
+        {at: (text, worth if at in first else worth * 0.6) for at, text in texts.items() if text != "FAIL"}
     )
-
-
-def _claims_success(line: str) -> bool:
-    """A test that goes on after a failed check may still log its last words."""
-    return bool(_SUCCESS.search(line)) and sign_of(line) is Sign.NONE
 
 
 def of_a_run(output: str, worth: float, is_first_run: bool) -> list[Piece]:

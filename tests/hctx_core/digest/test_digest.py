@@ -249,3 +249,41 @@ def test_a_log_that_prints_much_code_is_still_a_log():
 def test_a_line_that_is_only_a_rule_is_never_quoted_as_empty():
     quoted = digest("F\n(\n65\n\n\n6=\n5\n\n=#########", 300, "rg x").quote()
     assert quoted.splitlines() == ["| 1: F", "| 3: 65", "| 9: =##"]
+
+
+def failed_go_test(*last_words):
+    logged = [f"    cart_test.go:{20 + n}: step {n} of the refund" for n in range(12)]
+    return "\n".join([*logged, *last_words, "--- FAIL: TestRefund (0.95s)", "FAIL"])
+
+
+@pytest.mark.parametrize("is_known_to_fail", [True, False])
+@pytest.mark.parametrize("budget", [200, FULL_BUDGET])
+@pytest.mark.parametrize("claim", ["Refund test completed successfully!", "退款测试成功"])
+def test_a_failure_is_not_told_by_a_line_that_claims_success(claim, budget, is_known_to_fail):
+    quoted = digest(failed_go_test(f"    cart_test.go:40: {claim}"), budget, failed=is_known_to_fail).quote()
+    assert "--- FAIL: TestRefund" in quoted
+    assert claim not in quoted
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ['cart_test.go:40: expected "completed successfully", got "timeout"'],
+        ['cart_test.go:40: got "timeout", want "completed successfully"'],
+        ['cart_test.go:40: "timeout" differs from "completed successfully"'],
+        ["cart_test.go:40: the refund should have completed successfully"],
+        ["cart_test.go:40: the refund hasn't finished successfully"],
+        ["cart_test.go:40: 退款没有成功"],
+        ["cart_test.go:40: 期望退款成功"],
+        ["+ timeout", "- completed successfully"],
+        ["ERROR: 2 of 5 refunds completed successfully"],
+    ],
+)
+def test_a_success_that_was_expected_or_is_denied_tells_the_failure(lines):
+    assert lines[-1] in digest(failed_go_test(*lines), 300, failed=True).quote()
+
+
+def test_a_success_after_the_last_failure_is_quoted_unless_the_run_is_known_to_fail():
+    output = "\n".join([*NOISE[:100], "ERROR: connection refused", "Upload completed successfully"])
+    assert "completed successfully" not in digest(output, FULL_BUDGET, failed=True).quote()
+    assert "completed successfully" in digest(output, FULL_BUDGET).quote()

@@ -361,6 +361,13 @@ def test_a_failure_is_not_told_by_a_line_that_claims_success(story, last_words):
     assert ("--- FAIL: TestRefund" in text, last_words in text) == (True, False)
 
 
+def test_a_failure_is_told_by_the_success_that_it_expected(story):
+    logged = [*(f"step {n} of the refund" for n in range(12)), 'got "timeout", want "completed successfully"']
+    output = "".join(f"    cart_test.go:{20 + n}: {line}\n" for n, line in enumerate(logged))
+    story.run("go test -v", f"Exit code 1\n{output}--- FAIL: TestRefund (0.95s)\nFAIL", error=True)
+    assert logged[-1] in story.fold()
+
+
 def test_a_failure_that_repeats_is_told_once_and_the_last_one_is_never_left_out(story):
     for name in "abc":
         story.run(
