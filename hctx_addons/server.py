@@ -17,7 +17,7 @@ from mitmproxy.master import Master
 from mitmproxy.options import Options
 
 from ca import authority
-from hctx_addons import bodies, few_checks
+from hctx_addons import bodies
 from hctx_addons.addons import all_addons
 from hctx_addons.dispatch import Dispatcher
 from hctx_addons.live_config import LiveConfig
@@ -63,7 +63,6 @@ async def _run(config: LiveConfig, record: ProxyRecord) -> None:
         Options(listen_host=record.host, listen_port=record.port, confdir=str(authority.folder()))
     )
     Dispatcher.install(master)
-    few_checks.install()
     master.addons.add(*all_addons(config, record))
     master.options.update(
         connection_strategy="lazy",
