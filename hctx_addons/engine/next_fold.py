@@ -38,25 +38,18 @@ def next_fold(
     new_steps = range(before.length, history.length)
     waiting = history.length < before.unfolded_until or not (new_steps or terms.cache_is_cold)
     on_hold = terms.paused or (waiting and now.size <= terms.room)
-    cut = None if on_hold else next_cut(history, now, terms)
-    if cut and not fold:  # a later fold replaces a working set, while the first must also pay for having one
+    if not on_hold and (cut := next_cut(history, now, terms)):
         files = selection.carried(tracker.of(history), cut, history.length, terms)
-        cut = next_cut(history, now._replace(first_carried=len(files)), terms)
-    if cut:
-        return fold_at(history, fold, cut, terms, tool, archive, tracker)
+        # A later fold replaces a working set, while the first must also pay for having one.
+        if fold or next_cut(history, now._replace(first_carried=len(files)), terms):
+            return fold_at(history, fold, cut, files, terms, tool, archive)
     return fold and _with_additions(history, fold, new_steps, terms, tracker)
 
 
 def fold_at(
-    history: History,
-    before: Fold | None,
-    cut: int,
-    terms: Terms,
-    tool: str,
-    archive: Archive,
-    tracker: FileTracker,
+    history: History, before: Fold | None, cut: int, files: str, terms: Terms, tool: str, archive: Archive
 ) -> Fold:
-    """Everything that the new fold takes out of view goes into `archive`."""
+    """`files` is the file text that stays in view. What the fold takes out of view goes into `archive`."""
     newly_from = before.cut if before else history.first_foldable()
     # Once chosen it stays, since notes that were written under it are merged with later ones.
     root = (before and before.root) or main_folder(
@@ -65,7 +58,6 @@ def fold_at(
     summaries = SummaryWriter(history, cut, root, terms.room, archive).extended(
         before.summaries if before else ()
     )
-    files = selection.carried(tracker.of(history), cut, history.length, terms)
     sections = [*_open_work(history, cut, terms.room), *filter(None, [files])]
     fold = Fold(
         summaries,

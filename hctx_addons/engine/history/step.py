@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from hctx_addons.engine.history.shape import HELD, Attachment, Message, Part
 from hctx_core.calls.call import Call
+from hctx_core.calls.messages import published_by
 from hctx_core.calls.outcome import Outcome
 
 
@@ -17,6 +19,11 @@ class Exchange(Call):
     call_id: str = ""
     result_number: int = 0  # among the results of its step
     attachments: tuple[Attachment, ...] = ()  # of the result
+
+    @cached_property
+    def published(self) -> tuple[str, str] | None:
+        """For a commit or a pull request: what the command does, and its message."""
+        return published_by(self.command)
 
 
 @dataclass

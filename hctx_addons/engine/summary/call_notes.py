@@ -14,7 +14,6 @@ from hctx_addons.engine.summary.prose import reply_pieces, report_pieces
 from hctx_addons.engine.summary.speech_notes import attached, tagged
 from hctx_core.calls import kinds
 from hctx_core.calls.file_reads import runs_in
-from hctx_core.calls.messages import published_by
 from hctx_core.calls.outcome import Outcome
 from hctx_core.calls.paths import resolved
 from hctx_core.calls.results import Run
@@ -105,16 +104,19 @@ class CallWriter:
         # A pipe hides the exit code, so then the output decides. A search that finds "error" has not failed.
         is_known_to_pass = run.exit_code == 0 and not re.search(r"[|;\n]", call.command or "|")
         is_failure = has_failed or (not (only_looks or is_known_to_pass) and shows_failure(output, title))
-        if not is_failure and (published := published_by(call.command)):
-            return self._published(call, published, run)
+        if not is_failure and call.published:
+            return self._published(call, call.published, run)
         program = "" if only_looks else effects.program
         worth = self._worth_of(program, is_failure, run.still_running, bool(effects.reach))
         if _MISUSE.search(output[:200]) or (only_looks and not (has_failed and output)):
             worth = _LOOKED
+        verdict: list[str] = []
         if is_failure:
             lines = output_lines.of_a_failure(output, title, worth)
+        elif only_looks:
+            lines = self._of_an_answer(output, title, _LOOKED)
         else:
-            lines = [] if only_looks else output_lines.of_a_run(output, worth, key not in self._run_before)
+            lines, verdict = output_lines.of_a_run(output, worth, key not in self._run_before)
             lines = lines or self._of_an_answer(output, title, _LOOKED)
         self._run_before.add(key)
         if program:
@@ -125,8 +127,8 @@ class CallWriter:
             facts.append("still running")
         elif is_known_to_pass and not only_looks:
             facts.append("exit 0")
-        elif not (is_failure or only_looks):
-            facts += output_lines.verdict_of_many(output)
+        else:
+            facts += verdict
         facts += _extent(output, lines)
         changes = [change for change in call.changes if not call.edits]
         if changes and not (is_failure or effects.only_formats):

@@ -11,7 +11,6 @@ from hctx_addons.engine.summary.change_notes import change_note, changes_by_file
 from hctx_addons.engine.summary.code_lines import words_in
 from hctx_addons.engine.summary.notes import ALWAYS, CALLED, Note, Piece, note, one_line
 from hctx_addons.engine.summary.speech_notes import attached, speech_notes
-from hctx_core.calls.messages import published_by
 from hctx_core.calls.outcome import Outcome
 from hctx_core.calls.speakers import Speaker
 
@@ -75,7 +74,7 @@ def _turns(steps: list[Step]) -> Iterator[list[Step]]:
     turn: list[Step] = []
     for step in steps:
         is_landmark = any(
-            call.commands and (call.went_wrong or call.shell_effects.reach or published_by(call.command))
+            call.commands and (call.went_wrong or call.shell_effects.reach or call.published)
             for call in step.exchanges
         )
         if len(step.said) > _MERE_ANNOUNCEMENT:

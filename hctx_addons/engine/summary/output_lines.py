@@ -34,27 +34,25 @@ def of_a_failure(output: str, source: str, worth: float) -> list[Piece]:
     )
 
 
-def of_a_run(output: str, worth: float, is_first_run: bool) -> list[Piece]:
-    """Its verdict. Of several totals, one alone would speak for parts that it did not count."""
+def of_a_run(output: str, worth: float, is_first_run: bool) -> tuple[list[Piece], list[str]]:
+    """The lines of its verdict, and our own words for totals that are too many to quote.
+
+    Of several totals, one alone would speak for parts that it did not count.
+    """
     if len(output) <= SHORT:
         pieces = [piece for piece in whole(output, worth) if not _BANNER.match(piece.text)]
-        return [piece for piece in pieces if is_first_run or not _ECHOED_SCRIPT.match(piece.text)]
+        return [piece for piece in pieces if is_first_run or not _ECHOED_SCRIPT.match(piece.text)], []
     lines = lines_of(output)
-    totals = _totals(lines)
-    chosen = {at: (lines[at], worth) for at in totals} if len(totals) <= _MOST_TOTALS else {}
+    totals, chosen, verdict = _totals(lines), {}, []
+    if len(totals) <= _MOST_TOTALS:
+        chosen = {at: (lines[at], worth) for at in totals}
+    elif all(sign_of(lines[at].strip()) <= Sign.WARNING for at in totals):
+        verdict = [f"no failure in {len(totals)} totals"]
     if is_first_run:
         script = next((at for at, line in enumerate(lines[:4]) if _ECHOED_SCRIPT.match(line)), None)
         if script is not None:
             chosen[script] = lines[script], max(worth, 48)
-    return _pieces(chosen)
-
-
-def verdict_of_many(output: str) -> list[str]:
-    """What stands for the totals of a run that has too many to quote, if none tells of a failure."""
-    lines = lines_of(output) if len(output) > SHORT else []
-    signs = [sign_of(lines[at].strip()) for at in _totals(lines)]
-    is_clean = len(signs) > _MOST_TOTALS and set(signs) <= {Sign.NONE, Sign.WARNING}
-    return [f"no failure in {len(signs)} totals"] if is_clean else []
+    return _pieces(chosen), verdict
 
 
 def _totals(lines: list[str]) -> list[int]:
