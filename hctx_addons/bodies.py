@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import brotli
+from mitmproxy import http
 
 from hctx_core.zstandard import zstd
 
@@ -66,3 +67,7 @@ def _frame_by_frame(new_frame: Callable[[], Any]) -> Callable[[bytes, int], byte
 def decoded(content: bytes, encoding: str) -> bytes:
     """For a truncated body, as much as can be decoded."""
     return Decoder(encoding).feed(content)
+
+
+def of_request(request: http.Request) -> bytes:
+    return decoded(request.raw_content or b"", request.headers.get("content-encoding", ""))

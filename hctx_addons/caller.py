@@ -116,13 +116,11 @@ class Callers:
 
     def _note_deferred_tool(self, flow: http.HTTPFlow) -> None:
         """A client that loads tools on demand declares none of ours, but names our server once connected."""
-        registered, request = registered_for(flow), flow.request
-        client = registered and find_client(registered.launch.client)
+        client = _launched_client(flow)
         if not (client and client.tool_search and caller_of(flow).client == client.id):
             return
         with suppress(ValueError):
-            content = bodies.decoded(request.raw_content or b"", request.headers.get("content-encoding", ""))
-            if client.deferred_sign.encode() in content:
+            if client.deferred_sign.encode() in bodies.of_request(flow.request):
                 tool = f"mcp__{SERVER_NAME}__decompress"
                 flow.metadata[_CALLER] = replace(
                     caller_of(flow), deferred_tool=tool, deferred_via=client.tool_search
@@ -140,8 +138,13 @@ def _left_by_hooks(caller: Caller, config: Config) -> Literal["", "failures", "a
 
 def _was_given_our_server(flow: http.HTTPFlow) -> bool:
     """Whether its launch added our MCP server. A request that still lacks our tools is not to have them."""
-    client = (registered := registered_for(flow)) and find_client(registered.launch.client)
+    client = _launched_client(flow)
     return bool(client and client.recipe and client.recipe.documents)
+
+
+def _launched_client(flow: http.HTTPFlow) -> Client | None:
+    registered = registered_for(flow)
+    return find_client(registered.launch.client) if registered else None
 
 
 def _whose_subscription(request: http.Request) -> Client | None:
@@ -161,7 +164,7 @@ def _is_signed_within(request: http.Request) -> bool:
     if not (plan and plan.signature):
         return False
     try:
-        content = bodies.decoded(request.raw_content or b"", request.headers.get("content-encoding", ""))
+        content = bodies.of_request(request)
         return bool(re.search(plan.signature.encode(), members(content).get("system", b"")))
     except (ValueError, RecursionError):
         return False

@@ -53,7 +53,7 @@ class Folding:
         try:
             if endpoint is None:
                 raise ValueError(reasons.UNKNOWN_FORMAT)
-            content = bodies.decoded(request.raw_content or b"", request.headers.get("content-encoding", ""))
+            content = bodies.of_request(request)
         except ValueError as error:
             flow.metadata[_UNREAD] = bare_row(caller, origin, caller.untouched or str(error))
             return

@@ -3,8 +3,8 @@
 import json
 from contextlib import suppress
 
-from hctx_addons.engine import ModelRequest, reasons
-from hctx_addons.engine.wire.body import load
+from hctx_addons.engine import ModelRequest
+from hctx_addons.engine.wire.body import NOT_UNDERSTOOD, load
 from hctx_core import HctxError
 from hctx_core.index import originals
 from hctx_core.index.database import INDEX_ERRORS
@@ -17,7 +17,7 @@ def with_briefing(request: ModelRequest) -> bytes | None:
     """None if it stays as it is. A request with no tools, such as one for a title, needs no briefing."""
     if request.caller.untouched or request.caller.project == OTHER_ACCOUNT:
         return None
-    with suppress(HctxError, OSError, *INDEX_ERRORS, *reasons.NOT_UNDERSTOOD):
+    with suppress(HctxError, OSError, *INDEX_ERRORS, *NOT_UNDERSTOOD):
         for item in map(bytes, request.body.items if request.tools.names else ()):
             role, parts = request.wire.read(load(item))
             if role == "assistant":

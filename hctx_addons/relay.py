@@ -6,6 +6,7 @@ from mitmproxy import http
 
 from hctx_addons import bodies
 from hctx_addons.engine import Attempt, reasons
+from hctx_addons.engine.wire.body import NOT_UNDERSTOOD
 from hctx_addons.engine.wire.replies import usage_in
 from hctx_addons.streams import Sequel
 from hctx_core.pricing.usage import Usage
@@ -142,7 +143,7 @@ class Relay:
     def usage(self, content: bytes) -> tuple[Usage | None, list[Usage]]:
         try:
             return usage_in(self.attempt.request.wire, content)
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        except NOT_UNDERSTOOD:
             logger.warning("The usage in a reply from %s could not be read", self.attempt.request.origin)
             return None, []
 

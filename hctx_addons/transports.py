@@ -12,6 +12,7 @@ from hctx_addons.engine.wire.body import load
 from hctx_addons.refusal import json_reply, refusal
 from hctx_core.config import Config
 
+_NO_WEBSOCKET = "history can be folded only over HTTP, which this client falls back to"
 _NO_THREADS = {
     "type": "invalid_request_error",
     "message": "HyperContext folds history, so it needs all of it with each request.",
@@ -24,20 +25,15 @@ class Transports:
         self._config = config
 
     def requestheaders(self, flow: http.HTTPFlow) -> None:
-        if flow.request.headers.get("upgrade", "").lower() == "websocket" and self._declines(
-            flow, "websocket"
-        ):
-            flow.response = refusal(
-                426, "history can be folded only over HTTP, which this client falls back to"
-            )
+        wants_websocket = flow.request.headers.get("upgrade", "").lower() == "websocket"
+        if wants_websocket and self._declines(flow, "websocket"):
+            flow.response = refusal(426, _NO_WEBSOCKET)
 
     def request(self, flow: http.HTTPFlow) -> None:
         request = flow.request
         if "message-threads" in request.headers.get("anthropic-beta", "") and self._declines(flow, "threads"):
             with suppress(ValueError, AttributeError, RecursionError):
-                content = bodies.decoded(
-                    request.raw_content or b"", request.headers.get("content-encoding", "")
-                )
+                content = bodies.of_request(request)
                 if b'"thread"' in content and load(content).get("thread"):
                     flow.response = json_reply(400, {"type": "error", "error": _NO_THREADS})
 

@@ -14,6 +14,7 @@ from hctx_core.config import Config
 from hctx_core.index import contexts, ledger, originals
 from hctx_core.index.contexts import Context
 from hctx_core.index.database import INDEX_ERRORS, database, open_index, set_aside_if_damaged
+from hctx_core.original import REF
 
 logger = logging.getLogger(__name__)
 
@@ -23,7 +24,7 @@ _KEEP_EVERY = 2  # seconds; the same for the steps that are not folded
 _PAUSE_SECONDS, _INDEX_AT_LEAST_EVERY = 0.3, 10
 _INDEX_BATCH_BYTES = 128 * 1024  # a request that has to write waits for one such transaction
 _RENEW_EVERY = retention.PASS_EVERY // 2
-_REF = re.compile(rb"ctx://[0-9a-z]{12}")
+_REF = re.compile(REF.pattern.encode())
 _MOST_UNSAVED = 10_000
 _MOST_UNKEPT_BYTES = 8 * 2**20  # with more of those waiting in memory, they are stored at once
 

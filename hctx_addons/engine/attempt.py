@@ -29,7 +29,7 @@ from hctx_addons.engine.served.splices import Splices
 from hctx_addons.engine.state import Reading, State, new_conversation_id
 from hctx_addons.engine.summary.archive import Archive
 from hctx_addons.engine.wire import view
-from hctx_addons.engine.wire.body import load
+from hctx_addons.engine.wire.body import NOT_UNDERSTOOD, load
 from hctx_addons.engine.wire.view import Form
 from hctx_addons.engine.working_set.known_files import FileTracker
 from hctx_addons.engine.working_set.rereads import fetches_again
@@ -109,7 +109,7 @@ class Attempt:
             self.reason = request.why_untouched(self._config)
             if not self.reason:
                 self.reading = Reading(request, self._tariff, wire.caching(request.body), self._history())
-        except reasons.NOT_UNDERSTOOD:
+        except NOT_UNDERSTOOD:
             self.reason = reasons.UNKNOWN_FORMAT
         return self.reading
 

@@ -17,9 +17,6 @@ INDEX_FAILED = "the index could not be used"
 OUR_FAULT = "a fault in hctx (see the log)"
 FAULTS = (INDEX_FAILED, OUR_FAULT)
 
-# What reading a request raises when its format is not one that we know.
-NOT_UNDERSTOOD = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
-
 
 def for_fault(error: Exception) -> str:
     if isinstance(error, (*INDEX_ERRORS, HctxError)):

@@ -14,6 +14,9 @@ from hctx_addons.engine.wire import known_starts
 type Json = dict[str, Any]
 type Item = Buffer | Json  # one of ours is encoded only at the end, since it may yet get a cache mark
 
+# What reading a request or a reply raises when its format is not one that we know.
+NOT_UNDERSTOOD = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+
 _OBJECT = msgspec.json.Decoder(dict[str, msgspec.Raw])
 _ARRAY = msgspec.json.Decoder(list[msgspec.Raw])
 _STAND_IN = b'"%b"' % os.urandom(16).hex().encode()  # for the items that need no parsing

@@ -2,7 +2,7 @@
 
 from hctx_addons.engine.wire import bedrock
 from hctx_addons.engine.wire.base import Wire
-from hctx_addons.engine.wire.body import Body, Json, load
+from hctx_addons.engine.wire.body import NOT_UNDERSTOOD, Body, Json, load
 from hctx_addons.engine.wire.events import EventReader
 from hctx_addons.engine.wire.rounds import ROUNDS
 from hctx_core.pricing.usage import Usage
@@ -28,7 +28,7 @@ def items_in(wire: Wire, request: Body, reply: bytes) -> list[Json]:
                 rounds.note_end()
         whole = rounds.end_of_stream()
         return rounds.items_of(whole) if whole else []
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    except NOT_UNDERSTOOD:
         return []
 
 
