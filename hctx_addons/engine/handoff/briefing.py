@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from hctx_addons.engine.handoff.rebuilding import MayRead, rebuilt
 from hctx_addons.engine.history.history import History
-from hctx_addons.engine.history.step import Step, make_step
+from hctx_addons.engine.history.step import Step
 from hctx_addons.engine.history.verbatim import speeches_in
 from hctx_addons.engine.readback.kept import Kept
 from hctx_addons.engine.summary.archive import Archive, Page, leaves
 from hctx_addons.engine.summary.notes import CALLED, SAID, one_line, written
 from hctx_addons.engine.summary.root import main_folder
-from hctx_addons.engine.summary.speech_notes import attached, speech_notes
+from hctx_addons.engine.summary.speech_notes import attached, attachment_notes, speech_notes
 from hctx_addons.engine.summary.summaries import SummaryWriter
 from hctx_addons.engine.working_set.plans import current_plans
 from hctx_core.calls.speakers import Speaker
@@ -47,7 +47,7 @@ def briefing(stored: Kept, title: str, client: str, may_read: MayRead) -> list[O
     write(f"<subject>{one_line(title, 200)}</subject>\n{_HOW_TO_READ.format(client=client)}")
     if not stored.step_numbers().issuperset(range(stored.steps + 1)):
         write(_INCOMPLETE)
-    opening = make_step(-1, history.opening())
+    opening = history.opening_as_step()
     ref = archive.episode([opening])
     write("\n".join([f"<opening {ref}>", *_words_in(opening, archive), "</opening>"]), ref)
     last = _last_steps(history, archive)
@@ -105,6 +105,5 @@ def _words_in(step: Step, archive: Archive) -> Iterator[str]:
         is_summary = speech.text.lstrip().startswith(("This session is being continued", "<state_snapshot"))
         if speech.speaker in (Speaker.USER, Speaker.AGENT) or is_summary:
             yield written(speech_notes(speech, step.number, archive))
-    for part in step.user:
-        if part.attachments:
-            yield f"<user-attached>{attached(part.attachments, archive)}</user-attached>"
+    if attachments := attachment_notes(step, archive):
+        yield written(attachments)

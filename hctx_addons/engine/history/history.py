@@ -119,6 +119,9 @@ class History:
     def opening(self) -> list[Message]:
         return [self._read(index) for index in range(self.starts[0])]
 
+    def opening_as_step(self) -> Step:
+        return make_step(-1, self.opening())
+
     def last_message(self) -> Message:
         return self._read(len(self.entries) - 1)
 

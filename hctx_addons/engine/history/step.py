@@ -39,6 +39,12 @@ class Step:
     def said(self) -> str:
         return "\n".join(part.text for part in self.assistant if part.kind == "text").strip()
 
+    @property
+    def talk(self) -> list[str]:
+        """The words of the model and the user, with the model's commands and searches but no file's text."""
+        asked = (call.subject for call in self.exchanges if not (call.read or call.edits))
+        return [*(part.text for part in (*self.assistant, *self.user)), *asked]
+
     def answered_by(self, result_number: int) -> Exchange | None:
         answered = (each for each in self.exchanges if each.result is not None)
         return next((each for each in answered if each.result_number == result_number), None)

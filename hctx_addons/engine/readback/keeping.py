@@ -66,7 +66,7 @@ class LastRequest(NamedTuple):
             if number in stored and same_results(stored[number].mark.split(), marks):
                 pages.append(stored[number])
             else:
-                step = history.step(number - 1) if number else make_step(-1, history.opening())
+                step = history.step(number - 1) if number else history.opening_as_step()
                 pages.append(Page(number, " ".join(marks), archive.episode([step])))
         if reply := self._closing_reply():
             pages.append(Page(history.length + 1, "", archive.episode([reply])))

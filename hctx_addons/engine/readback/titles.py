@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from hctx_addons.engine.history.history import History
-from hctx_addons.engine.history.step import Step, make_step
+from hctx_addons.engine.history.step import Step
 from hctx_addons.engine.history.verbatim import speeches_in
 from hctx_core.calls.speakers import Speaker
 from hctx_core.digest.excerpt import clip
@@ -44,7 +44,7 @@ def steps_for_title(history: History) -> Iterator[int]:
 
 
 def _first_turns(history: History) -> Iterator[Step]:
-    yield make_step(-1, history.opening())
+    yield history.opening_as_step()
     yield from map(history.step, steps_for_title(history))
 
 

@@ -9,8 +9,8 @@ from hctx_addons.engine.summary.archive import Archive
 from hctx_addons.engine.summary.call_notes import CallWriter
 from hctx_addons.engine.summary.change_notes import change_note, changes_by_file
 from hctx_addons.engine.summary.code_lines import words_in
-from hctx_addons.engine.summary.notes import ALWAYS, CALLED, Note, Piece, note, one_line
-from hctx_addons.engine.summary.speech_notes import attached, speech_notes
+from hctx_addons.engine.summary.notes import CALLED, Note, Piece, note, one_line
+from hctx_addons.engine.summary.speech_notes import attachment_notes, speech_notes
 from hctx_core.calls.outcome import Outcome
 from hctx_core.calls.speakers import Speaker
 
@@ -62,10 +62,7 @@ def notes_on(
                 if not call.edits or call.went_wrong or call.commands:
                     notes += calls.notes_on(call)
             notes += [each for speech in speeches for each in speech_notes(speech, step.number, archive)]
-            for part in step.user:
-                if part.attachments:
-                    text = f"<user-attached>{attached(part.attachments, archive)}</user-attached>"
-                    notes.append(note(step.number, "user", [Piece("", text, ALWAYS, 0)]))
+            notes += attachment_notes(step, archive)
     return [each for each in notes if each.pieces]
 
 

@@ -26,7 +26,11 @@ def fading_size(notes: list[Note]) -> int:
 
 
 def lasting_size(notes: list[Note], kind: str) -> int:
-    return sum(each.size for each in notes if each.kind == kind and each.pieces[0].worth == ALWAYS)
+    return sum(each.size for each in notes if _is_lasting(each, kind))
+
+
+def _is_lasting(each: Note, kind: str) -> bool:
+    return each.kind == kind and each.pieces[0].worth == ALWAYS
 
 
 def faded(notes: list[Note], budget: int, now: int, earlier: list[Note]) -> list[Note]:
@@ -122,7 +126,7 @@ def newest_within(notes: list[Note], kind: str, budget: int) -> tuple[list[Note]
     """What never fades has a limit too. Returns the notes, and how many of that kind were left out."""
     kept, left_out = [], 0
     for each in reversed(notes):
-        if each.kind == kind and each.pieces[0].worth == ALWAYS and (budget := budget - each.size) < 0:
+        if _is_lasting(each, kind) and (budget := budget - each.size) < 0:
             left_out += 1
         else:
             kept.append(each)

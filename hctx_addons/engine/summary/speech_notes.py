@@ -3,6 +3,7 @@
 import re
 
 from hctx_addons.engine.history.shape import Attachment
+from hctx_addons.engine.history.step import Step
 from hctx_addons.engine.history.verbatim import LONG_PASTE, Speech
 from hctx_addons.engine.summary.archive import Archive
 from hctx_addons.engine.summary.notes import ALWAYS, CALLED, SHOWN, Note, NoteKind, Piece, note, one_line
@@ -59,6 +60,13 @@ def tagged(kind: NoteKind, text: str, step: int, is_foreign: bool, key: str = ""
 
 def attached(attachments: tuple[Attachment, ...], archive: Archive) -> str:
     return ", ".join(f"{one_line(each.media_type, 40)} {archive.attachment(each)}" for each in attachments)
+
+
+def attachment_notes(step: Step, archive: Archive) -> list[Note]:
+    """On the images and files that came with the user's words."""
+    listed = (attached(part.attachments, archive) for part in step.user if part.attachments)
+    texts = (f"<user-attached>{each}</user-attached>" for each in listed)
+    return [note(step.number, "user", [Piece("", text, ALWAYS, 0)]) for text in texts]
 
 
 def _user(text: str, in_result: bool, step: int, archive: Archive) -> Note:

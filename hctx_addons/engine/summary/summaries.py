@@ -147,7 +147,4 @@ def _notes_of(drafts: list[Draft]) -> list[Note]:
 
 
 def _words_spoken(steps: list[Step]) -> frozenset[str]:
-    """By the user, and by the model in its replies, commands and searches."""
-    texts = [part.text for step in steps for part in (*step.assistant, *step.user)]
-    texts += [call.subject for step in steps for call in step.exchanges if not (call.read or call.edits)]
-    return frozenset(word for text in texts for word in words_in(text[:6000]))
+    return frozenset(word for step in steps for text in step.talk for word in words_in(text[:6000]))

@@ -22,17 +22,12 @@ def words_in(text: str) -> frozenset[int]:
 
 def cue_of(step: Step) -> Cue:
     old = (edit.old[:_LONGEST] for exchange in step.exchanges for edit in exchange.edits if edit.old)
-    return Cue(names_in(_spoken(step)), words_in("\n".join(old)))
+    talk = "\n".join(text[:_LONGEST] for text in step.talk)
+    return Cue(names_in(talk), words_in("\n".join(old)))
 
 
 def request_in(step: Step) -> frozenset[int]:
     return names_in("\n".join(part.text[: _LONGEST // 2] for part in step.user))
-
-
-def _spoken(step: Step) -> str:
-    texts = [part.text for part in (*step.assistant, *step.user)]
-    texts += [each.subject for each in step.exchanges if not (each.read or each.edits)]
-    return "\n".join(text[:_LONGEST] for text in texts)
 
 
 def names_in(text: str) -> frozenset[int]:
