@@ -1,1 +1,1 @@
-"""The proxy: mitmproxy addons around a fold that does no I/O."""
+"""The proxy: the mitmproxy addons that `addons.py` lists, around the `engine` that folds."""

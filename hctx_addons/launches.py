@@ -17,7 +17,7 @@ from hctx_core.proxy.record import RELAY
 
 _IN_PATH = re.compile(rf"{PATH_PREFIX}([\w-]+)({RELAY}.*)")
 _REGISTERING_SECONDS = 3  # after a restart, a client may be back before its launch is
-_VISIT = "hctx.launch"
+_LAUNCH = "hctx.launch"
 _BY_A_PROGRAM = "hctx.by_a_program"
 
 
@@ -29,7 +29,7 @@ class Registered:
 
 
 def registered_for(flow: http.HTTPFlow) -> Registered | None:
-    return flow.metadata.get(_VISIT)
+    return flow.metadata.get(_LAUNCH)
 
 
 def is_by_a_program(flow: http.HTTPFlow) -> bool:
@@ -82,7 +82,7 @@ class Launches:
             await asyncio.sleep(0.02)
         if launch_id in self._by_id:
             self._by_connection[flow.client_conn.id] = self._by_id[launch_id]
-        flow.metadata[_VISIT] = self._by_connection.get(flow.client_conn.id)
+        flow.metadata[_LAUNCH] = self._by_connection.get(flow.client_conn.id)
 
     def _is_new(self) -> bool:
         return time.monotonic() < self._started + _REGISTERING_SECONDS

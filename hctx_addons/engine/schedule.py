@@ -26,11 +26,12 @@ SMALLEST_GAIN = 12_000  # bytes
 _SMALLEST_FREE_GAIN = 1000  # the same where the cache has expired
 _FULL_WORKING_SET = 60_000  # bytes that a fold may add to what it keeps
 SUMMARY_SHARE = 0.12  # of what it stands for, roughly
-# Multiples of the rent at which a fold breaks even. The first is above 1, since after a fold the working set
-# grows again, and the model has more to look up. The second is for a fold that costs it its reasoning too.
+# We wait for this multiple of the rent at which a fold breaks even, since after a fold the working set grows
+# again and the model has more to look up. The second is for a fold that also drops the model's reasoning.
 _PATIENT, _MORE_PATIENT = 1.1, 1.3
-_GROWTH_STEPS = 100
-_HOPE = 1.5  # the weight of the chance that the next fold is free; its rate is measured from zero up
+_GROWTH_STEPS = 100  # the latest steps, whose mean size we expect of the next
+# The measured rate of cache expiries starts at zero and so runs low. It counts this many times.
+_EXPIRY_WEIGHT = 1.5
 # A new conversation has about this many steps ahead of it, and each step that it lasts promises more.
 _USUAL_LENGTH, _MORE_FOR_EACH_STEP = 36, 0.6
 
@@ -107,7 +108,7 @@ def _pays_to_wait(history: History, now: Forwarded, cut: int, gain: float, terms
     interrupts = (terms.binds_thinking or terms.drops_reasoning) and history.turn_start() < history.length
     break_even = math.sqrt(2 * price * growth * rent_of_byte) * (_MORE_PATIENT if interrupts else _PATIENT)
     # Waiting may spare us the price: the cache may expire, or the conversation end.
-    break_even += price * (terms.expiry_rate * _HOPE + ending_rate(history.length))
+    break_even += price * (terms.expiry_rate * _EXPIRY_WEIGHT + ending_rate(history.length))
     rent, loss = (gain + now.added) * terms.read, 0.0
     for step in range(cut, history.length):
         size = history.size(step, step + 1)

@@ -1,4 +1,4 @@
-"""What is remembered of a conversation between two requests, and a request as it stands to that."""
+"""What is remembered of a conversation between two requests, and a request together with that."""
 
 import os
 from dataclasses import dataclass
@@ -47,7 +47,9 @@ class State:
     # The same conversation as it would have gone without us.
     direct_tokens: int = 0
     size: int = 0  # bytes of history that `direct_tokens` covers
-    leeway: float = 0.0  # input tokens that we may still spend before our bill is too far above that
+    leeway: float = (
+        0.0  # input tokens that we may still spend before our bill is too far above the direct one
+    )
 
 
 def new_conversation_id() -> str:

@@ -73,7 +73,7 @@ class LastRequest(NamedTuple):
         transcripts.save(transcript, pages, archive.originals.values())
 
     def _closing_reply(self) -> Step | None:
-        """One with calls is not: the next request brings it, with their results."""
+        """None for a reply with calls: the next request brings that one, with their results."""
         items = items_in(self.wire, self.wire.body(self.fields), self.reply)
         step = make_step(self.transcript.steps, map(self.wire.read, items))
         return step if step.said and not step.exchanges else None

@@ -118,9 +118,8 @@ def _spliced(
     wire: Wire, splice: Splice, items: Sequence[Buffer], history: History, said: list[int], step: range
 ) -> list[Buffer]:
     ours = splice.items
-    if not any(
-        history.entries[at].thinking_size for at in said
-    ):  # the client drops thinking, so ours goes too
+    # If the client drops thinking, that of our rounds goes too.
+    if not any(history.entries[at].thinking_size for at in said):
         bare = (wire.without_thinking(item) if wire.read(item).role == "assistant" else item for item in ours)
         ours = list(filter(None, bare))
     spliced: list[Buffer] = list(map(dump, ours))

@@ -22,9 +22,8 @@ from hctx_core.text import to_bytes
 INLINE = 400  # characters; a longer output gets a reference
 _INLINE_WORDS = 4000  # the same for what the user or the model wrote
 _LONGEST_PATH, _LONGEST_DIFF = 200, 40_000
-_HEADING = re.compile(
-    r"^(?:## step \d|### (?:assistant|user|client|call:|result))", re.MULTILINE
-)  # could pass for ours
+# A text with such a line gets a reference too, or the line would pass for one of our headings.
+_HEADING = re.compile(r"^(?:## step \d|### (?:assistant|user|client|call:|result))", re.MULTILINE)
 
 
 class Page:

@@ -24,7 +24,7 @@ from hctx_core.digest.excerpt import fence
 _PUBLISHED, _FAILED, _WORKED_THEN, _CHANGED, _RAN, _READ, _LOOKED = 84, 66, 66, 56, 42, 38, 36
 _MESSAGE_BODY = 46
 _TITLE = 160  # characters
-_CEREMONY = re.compile(r"(?i)co-authored-by:|.{0,4}generated with |signed-off-by:")
+_SIGN_OFF = re.compile(r"(?i)co-authored-by:|.{0,4}generated with |signed-off-by:")
 _TRAILER = re.compile(r"\n(?:agentId: [^\n]*|<usage>[^<]*</usage>)")  # of a sub-agent's report
 _WRAPPED = re.compile(r"(?<=[^\n]{50})\n *+(?![-*#|`]|\d+\.)")  # a line break in the middle of a paragraph
 _MADE = re.compile(r"\[\S+ (?:\S+ )?[0-9a-f]{7,}\]|https://\S+/(?:pull|merge_requests|issues)/\d+")
@@ -53,8 +53,10 @@ class CallWriter:
         self._run_before = {each.key for each in earlier}
         self._failing: set[str] = set()  # the programs whose last run failed
         for each in earlier:
-            if each.detail and each.kind in ("call", "failure"):
-                (self._failing.add if each.kind == "failure" else self._failing.discard)(each.detail)
+            if each.detail and each.kind == "failure":
+                self._failing.add(each.detail)
+            elif each.kind == "call":
+                self._failing.discard(each.detail)
 
     def notes_on(self, call: Exchange) -> list[Note]:
         if id(call) in self._polled:
@@ -164,7 +166,7 @@ class CallWriter:
         if not facts and run.exit_code != 0 and call.outcome is not Outcome.SUCCEEDED:
             facts = ["still running" if run.still_running else "outcome not told"]
         subject, *body = [
-            line for line in lines_of(message) if line.strip() and not _CEREMONY.match(line)
+            line for line in lines_of(message) if line.strip() and not _SIGN_OFF.match(line)
         ] or ["…"]
         pieces = [
             self._head(f"$ {what}", facts, _PUBLISHED),

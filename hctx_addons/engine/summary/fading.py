@@ -8,7 +8,8 @@ from hctx_addons.engine.summary.novelty import Novelty
 
 LEAST_WORTH = 38  # of what a summary shows
 _HALF_WORTH_AT = 2000  # steps of age
-# The details of about so many latest steps are worth that share more, but never as much as an old failure.
+# Details of the last `_RECENT` steps or so gain up to `_RECENT_GAIN` of their worth. That lifts none above
+# `_MOST_LIFTED`, which is less than a failure is worth.
 _RECENT, _RECENT_GAIN, _MOST_LIFTED = 80, 0.4, 64
 _ESSENTIAL = 80  # from this worth a piece counts for what it is, however plain its words
 

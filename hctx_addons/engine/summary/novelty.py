@@ -7,8 +7,8 @@ from hctx_core.text import to_bytes
 
 _WORD = re.compile(r"[A-Za-z_][\w-]*|\d[\w.]*|[^\W\x00-\x7f]")
 _SPECIFIC = re.compile(r"\d.|.[_A-Z-].*[a-z]|_")
-_NAME, _LONG_WORD, _OTHER = 3.0, 1.0, 0.3  # what a word tells the first time
-_USUAL = 4.0  # what a hundred bytes tell
+_NAME, _LONG_WORD, _OTHER = 3.0, 1.0, 0.3  # the weight of a word that is new
+_USUAL = 4.0  # the weight of the words in a hundred bytes of a usual sentence
 
 
 class Novelty:

@@ -34,17 +34,16 @@ _PREAMBLE = re.compile(
 )
 _LONGEST_PREAMBLE = 4  # sentences
 _EXPLAINS = re.compile(
-    r"(?i)\b(?:because|since|cause[ds]?|reason|so (?:that|it|the|we|i)|instead"
-    r"|rather than|otherwise|turns out|actually"
-    r"|found|issue|problem|bug|wrong|broken|fail\w*|missing|can['’]?t|cannot|doesn['’]t|won['’]t|must|never|only"
+    r"(?i)\b(?:because|since|cause[ds]?|reason|so (?:that|it|the|we|i)|instead|rather than|otherwise"
+    r"|turns out|actually|found|issue|problem|bug|wrong|broken|fail\w*|missing"
+    r"|can['’]?t|cannot|doesn['’]t|won['’]t|must|never|only"
     r"|skip\w*|left|leave|not yet|still|revert\w*|decided?|recommend|later|afterwards)\b"
     r"|因为|由于|原因|所以|发现|问题|导致|失败|无法|缺少|必须|不能|改为|而不是|决定|建议|稍后|尚未"
 )
 _CONCLUDES = re.compile(
-    r"(?i)\b(?:the (?:real |actual |root )?(?:issue|problem|bug|cause|fix"
-    r"|reason) (?:here )?(?:is|was)|root cause"
-    r"|that's why|this (?:means|explains)|turns out|i found)\b|原因是"
-    r"|问题(?:是|在于|出在)|根本原因|这说明|发现"
+    r"(?i)\b(?:the (?:real |actual |root )?(?:issue|problem|bug|cause|fix|reason) (?:here )?(?:is|was)"
+    r"|root cause|that's why|this (?:means|explains)|turns out|i found)\b"
+    r"|原因是|问题(?:是|在于|出在)|根本原因|这说明|发现"
 )
 _WAITS = re.compile(r"(?i)\bstill (?:running|going|in progress)\b|\bwaiting (?:for|on)\b|还在运行|等待")
 _SPECIFIC = re.compile(r"`|\d|\w[_./]\w|[a-z][A-Z]")

@@ -52,7 +52,7 @@ def speech_notes(speech: Speech, step: int, archive: Archive) -> list[Note]:
 
 
 def tagged(kind: NoteKind, text: str, step: int, is_foreign: bool, key: str = "", detail: str = "") -> Note:
-    """Whole and for good. Unless the user wrote it, it must not be able to close our tags or open them."""
+    """A note that never fades. Unless the user wrote the text, it must not open or close our tags."""
     if (is_foreign or kind != "user") and (_OUR_TAG.search(text) or (is_foreign and kind != "user")):
         text = fence(text)
     return note(step, kind, [Piece("", f"<{kind}{detail}>\n{text}\n</{kind}>", ALWAYS, 0)], key)

@@ -4,6 +4,7 @@ New episodes are appended, so that the cache holds for all before them. When the
 newest are merged into one chapter that keeps less. A merge reads only the notes that it merges.
 """
 
+import math
 from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise
@@ -75,7 +76,7 @@ class SummaryWriter:
         last = last or self._cut
         for handed_in in [*handed_in_during(self._history.steps(first, self._history.length)), None]:
             end = min(last, handed_in.step + 1) if handed_in else last
-            count = -(-(end - first) // EPISODE_STEPS)
+            count = math.ceil((end - first) / EPISODE_STEPS)
             bounds = [first + (end - first) * number // count for number in range(count)]
             yield from ((start, stop, handed_in) for start, stop in pairwise([*bounds, end]))
             first = end

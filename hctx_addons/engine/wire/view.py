@@ -76,7 +76,7 @@ def forwarded_size(history: History, fold: Fold | None) -> int:
 
 
 def sent_size(history: History, form: Form) -> int:
-    """The same in this form, with our tools' definitions and less what is folded of the client's."""
+    """`forwarded_size`, plus our tools' definitions, less what digests and short definitions save."""
     replaced = sum(
         len(to_bytes(exchange.result)) - len(to_bytes(text))
         for step, place, text in form.replacements

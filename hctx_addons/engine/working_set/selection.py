@@ -16,8 +16,8 @@ from hctx_core.digest.excerpt import fence
 
 _MARK = "|"
 
-# The least chance at which text is carried or added, for each input price that keeping it costs.
-# By the bill alone they would be higher: a look-up also costs the user a wait, and the model its thread.
+# Text is carried or added if its chance is at least this many times `_dearness`, the price of keeping it.
+# By the bill alone these would be higher, but a look-up also makes the user wait and distracts the model.
 _CARRY, _ADD = 1.31, 1.87
 _CARRIED_MOST, _ADDED_MOST, _ALL_MOST = 40_000, 20_000, 60_000  # characters
 _ADDED_LEAST = 400

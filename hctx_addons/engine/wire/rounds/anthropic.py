@@ -91,7 +91,8 @@ class AnthropicRounds(Rounds):
         shown = self._shown.get(index)
         if event.get("incomplete"):  # the block is withdrawn, and the next one takes its index
             del self._blocks[index]
-            self._shown_count -= self._shown.pop(index, None) is not None
+            if self._shown.pop(index, None) is not None:
+                self._shown_count -= 1
         if not self.intervened:
             return [event]
         return [] if shown is None else [event | {"index": shown}]

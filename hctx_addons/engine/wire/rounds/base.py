@@ -50,7 +50,7 @@ class Rounds(ABC):
     def __init__(self, body: Body) -> None:
         self.hiding = Hiding()  # in the present round
         self.finished: list[Json] = []
-        self._hidings: list[Hiding] = []  # in each of those
+        self._hidings: list[Hiding] = []  # in each finished round
         self.intervened = False
 
     # The request.
@@ -147,7 +147,7 @@ class Rounds(ABC):
         """The events that give the client a call of the finished round, which `relay` had kept from it."""
 
     def name_of(self, call: Part, item: Json) -> str | None:
-        """The same for a call in an item of the history."""
+        """What `called_by` gives, for a call in an item of the history."""
         return call.tool
 
     def hidden_among(self, pieces: Iterable[Json]) -> list[bool]:

@@ -83,20 +83,17 @@ class ResponsesRounds(Rounds):
             self._items.append(event["item"])
         if index is not None and index not in self._shown:
             self._begun.append(event.get("item") or {})
-            hidden = self.hidden_among(self._begun)[-1]
-            self._shown[index] = None if hidden else self._shown_count
-            self._shown_count += not hidden
-            self.intervened |= hidden
+            if self.hidden_among(self._begun)[-1]:
+                self._shown[index], self.intervened = None, True
+            else:
+                self._shown[index], self._shown_count = self._shown_count, self._shown_count + 1
         if not self.intervened:
             self._sequence = event.get("sequence_number", self._sequence) + 1
             return [event]
         if index is None:
             return [self._numbered(event)]
-        return (
-            []
-            if self._shown[index] is None
-            else [self._numbered(event | {"output_index": self._shown[index]})]
-        )
+        shown = self._shown[index]
+        return [] if shown is None else [self._numbered(event | {"output_index": shown})]
 
     def release(self, call: Json) -> list[Json]:
         index, self._shown_count = self._shown_count, self._shown_count + 1
@@ -143,7 +140,8 @@ class ResponsesRounds(Rounds):
 
     def closing(self) -> list[Json]:
         reply = self.joined()
-        return [self._numbered({"type": _ENDINGS[reply.get("status") == "incomplete"], "response": reply})]
+        kind = "response.incomplete" if reply.get("status") == "incomplete" else "response.completed"
+        return [self._numbered({"type": kind, "response": reply})]
 
     def error_event(self, error: Json) -> Json:
         cause = {"code": error.get("code") or "server_error", "message": error.get("message", "")}
