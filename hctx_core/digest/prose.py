@@ -24,7 +24,7 @@ def _matches(lines: list[str], source: str) -> bool:
     return (headings > 2 or mostly(_WORDY, lines, 0.25)) and not mostly(_LOGGED, lines, 0.04)
 
 
-def first_sentence(line: str) -> str:
+def _first_sentence(line: str) -> str:
     line = line[:600]
     found = _CHINESE_SENTENCE.match(line) or _SENTENCE.match(line)
     return found[0] if found else line
@@ -44,11 +44,11 @@ def _picks(lines: list[str]) -> Iterator[Pick]:
             ranked.append((1 if len(heading[1] or "") <= 2 else 2, Pick(position, line)))
             previous = "heading"
         elif _NUMBERED.match(ungutter(line)):  # a later message may refer to an item by its number
-            ranked.append((2, Pick(position, first_sentence(line))))
+            ranked.append((2, Pick(position, _first_sentence(line))))
             previous = "heading"
         else:
             rank = {"heading": 3, "blank": 4, "text": 5}[previous] if ranked else 0
-            ranked.append((rank, Pick(position, first_sentence(line))))
+            ranked.append((rank, Pick(position, _first_sentence(line))))
             previous = "text"
     return (pick for _, pick in sorted(ranked))
 

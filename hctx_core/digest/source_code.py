@@ -15,12 +15,12 @@ _MODIFIERS = (
 )
 _DEFINITION = re.compile(
     rf"[ \t]{{0,8}}{_MODIFIERS}(?:def|defp|defmodule|class|function\*?|fn|fun|interface|enum|struct|trait"
-    r"|impl|module|namespace|object|record|func(?: \([^)]{0,80}\))?) (\w+)"
-    rf"|{_MODIFIERS}(?:const|let|var|val|type|#define) (\w+)"
-    r"|([A-Z][A-Z_0-9]{2,})(?=(?:: [^=]{1,80})? = )"
+    r"|impl|module|namespace|object|record|func(?: \([^)]{0,80}\))?) \w+"
+    rf"|{_MODIFIERS}(?:const|let|var|val|type|#define) \w+"
+    r"|[A-Z][A-Z_0-9]{2,}(?=(?:: [^=]{1,80})? = )"
     # A method or a C function: a name and its parameters, then the brace that opens its body.
     rf"|[ \t]{{0,4}}(?!if |for |switch |else |return ){_MODIFIERS}(?:[\w<>\[\],*&:?]{{1,60}} ){{0,2}}\*?"
-    r"(?!(?:if|for|while|switch|catch|return|function|func)\b)(\w+)"
+    r"(?!(?:if|for|while|switch|catch|return|function|func)\b)\w+"
     r"(?=\([^()\"']{0,200}\)[^(){};]{0,80}\{$)"
 )
 _CODE = re.compile(
@@ -28,11 +28,10 @@ _CODE = re.compile(
 )
 
 
-def definitions(lines: list[str]) -> Iterator[tuple[Pick, str]]:
-    """Each line that defines something, with the name that it defines."""
+def _definitions(lines: list[str]) -> Iterator[Pick]:
     for position, line in enumerate(lines):
-        if found := _DEFINITION.match(ungutter(line[:400])):
-            yield Pick(position, line.rstrip(" {:")), found[found.lastindex or 0]
+        if _DEFINITION.match(ungutter(line[:400])):
+            yield Pick(position, line.rstrip(" {:"))
 
 
 def _matches(lines: list[str], source: str) -> bool:
@@ -43,7 +42,7 @@ def _picks(lines: list[str]) -> Iterator[Pick]:
     def nested(pick: Pick) -> bool:
         return ungutter(pick.text)[:1].isspace()
 
-    outline = sorted((pick for pick, _ in definitions(lines)), key=nested)
+    outline = sorted(_definitions(lines), key=nested)
     yield from outline or in_order(lines)
 
 
