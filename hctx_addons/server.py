@@ -20,9 +20,9 @@ from ca import authority
 from hctx_addons import bodies
 from hctx_addons.addons import all_addons
 from hctx_addons.dispatch import Dispatcher
-from hctx_addons.live_config import LiveConfig
 from hctx_addons.logs import start_logging
 from hctx_core import VERSION, HctxError, home
+from hctx_core.live_config import LiveConfig
 from hctx_core.proxy.record import ProxyRecord, chosen_token, record_file, start_of, write_record
 
 logger = logging.getLogger(__name__)

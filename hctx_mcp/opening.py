@@ -11,7 +11,7 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -38,7 +38,7 @@ class Opening:
     """Stands between the client and the server, for which it is a text file of one message a line."""
 
     def __init__(
-        self, client: str, config: Config, folder: Path, incoming: BinaryIO, outgoing: BinaryIO
+        self, client: str, config: Callable[[], Config], folder: Path, incoming: BinaryIO, outgoing: BinaryIO
     ) -> None:
         self.started = time.time()
         self._client, self._config, self._folder = client, config, folder
@@ -82,8 +82,9 @@ class Opening:
         self._send(line)
 
     def _send(self, line: str) -> None:
-        self._outgoing.write(line.encode())
-        self._outgoing.flush()
+        with suppress(OSError):  # the client has gone, and the end of its input will end us
+            self._outgoing.write(line.encode())
+            self._outgoing.flush()
 
     def _send_without_deadlock(self, line: str) -> None:
         """A pipe on Windows holds less than our list, and a client may finish writing before it reads."""
@@ -131,7 +132,7 @@ class Opening:
         """All that the instructions and the list of tools depend on, apart from the code's content."""
         installation = (__file__, sys.prefix, sys.version)
         rules = (can_run_code(self._client, self._folder), runs_tools_unasked(self._client))
-        return (*installation, self._client, self._config.as_json(), *rules, powershell_edition())
+        return (*installation, self._client, self._config().as_json(), *rules, powershell_edition())
 
 
 def _opening_message(line: bytes) -> Message | None:

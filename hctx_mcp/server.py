@@ -26,7 +26,7 @@ from hctx_mcp.hook_support import in_session_of
 from hctx_mcp.paging import fitted
 from hctx_mcp.roots import folder_by_roots
 from hctx_mcp.tool import Reply, Tool, text_content
-from hctx_mcp.tools import instructions, offered_tools
+from hctx_mcp.tools import instructions, is_switched_on, offered_tools
 from hctx_mcp.workspace import Workspace
 
 _LONGEST_ERROR = 2000
@@ -113,6 +113,8 @@ async def _result(tool: Tool[Any], given: dict[str, Any], workspace: Workspace) 
 
 
 async def _run(tool: Tool[Any], given: dict[str, Any], workspace: Workspace) -> Reply:
+    if not is_switched_on(tool, workspace.config):  # the client still has the list of tools from our start
+        raise HctxError(f"The user has switched {tool.name} off, with the setting sandbox.enabled.")
     arguments = tool.parse(given)
     if inspect.iscoroutinefunction(tool.run):
         reply = await tool.run(arguments, workspace)

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -23,7 +24,7 @@ class Workspace:
     root: Path  # of the project
     project: str
     session: str
-    config: Config
+    current_config: Callable[[], Config]
     folder_is_a_guess: bool = False  # nobody named it: it is only where we were started
     session_is_certain: bool = False  # a hook has named it
     started: float = field(default_factory=time.time)
@@ -31,7 +32,7 @@ class Workspace:
     meter: Meter = field(default_factory=Meter)
 
     @classmethod
-    def of(cls, client: str, config: Config, folder: Path | None = None) -> "Workspace":
+    def of(cls, client: str, config: Callable[[], Config], folder: Path | None = None) -> "Workspace":
         known = find_client(client)
         named = named_folder(client, folder)
         folder = named or Path().resolve()
@@ -48,6 +49,10 @@ class Workspace:
     def settled_in(self, folder: Path) -> "Workspace":
         root, project = home.project_root(folder), home.project_of(folder)
         return replace(self, folder=folder, root=root, project=project, folder_is_a_guess=False)
+
+    @property
+    def config(self) -> Config:
+        return self.current_config()
 
     @property
     def output_cap(self) -> int:

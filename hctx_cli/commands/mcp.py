@@ -7,7 +7,7 @@ import click
 from hctx_cli.quick_start import uncollected
 
 if TYPE_CHECKING:
-    from hctx_core.config import Config
+    from hctx_core.live_config import LiveConfig
 
 
 @click.command("mcp")
@@ -26,14 +26,15 @@ def command(client: str, project: Path | None, http: bool, port: int) -> None:
     Example: hctx mcp --client claude-code
     """
     from hctx_cli.settings import settings
+    from hctx_core.live_config import LiveConfig
 
     if http:
-        _serve_http(client, settings(), project, port)
+        _serve_http(client, LiveConfig(settings), project, port)
     else:
-        _serve_stdio(client, settings(), project)
+        _serve_stdio(client, LiveConfig(settings), project)
 
 
-def _serve_stdio(client: str, config: "Config", project: Path | None) -> None:
+def _serve_stdio(client: str, config: "LiveConfig", project: Path | None) -> None:
     """Each step imports only what it needs, since the client waits for the first."""
     with uncollected():
         from hctx_mcp.opening import Opening
@@ -61,7 +62,7 @@ def _serve_stdio(client: str, config: "Config", project: Path | None) -> None:
     end_process()
 
 
-def _serve_http(client: str, config: "Config", project: Path | None, port: int) -> None:
+def _serve_http(client: str, config: "LiveConfig", project: Path | None, port: int) -> None:
     with uncollected():
         from hctx_mcp.shared_server import serve_http
         from hctx_mcp.workspace import Workspace

@@ -34,8 +34,12 @@ _SANDBOX = (
 )
 
 
+def is_switched_on(tool: Tool[Any], config: Config) -> bool:
+    return config["sandbox.enabled"] or not tool.name.startswith("ctx_")
+
+
 def offered_tools(config: Config, client: str = "") -> list[Tool[Any]]:
-    offered = [tool for tool in TOOLS if config["sandbox.enabled"] or not tool.name.startswith("ctx_")]
+    offered = [tool for tool in TOOLS if is_switched_on(tool, config)]
     harmless = [tool for tool in offered if tool.effect in ("reads", "opens", "indexes")]
     return harmless if runs_tools_unasked(client) else offered
 

@@ -54,7 +54,7 @@ class Agent:
 def connect(project):
     @asynccontextmanager
     async def connected(client="claude-code", config=None, folder=project):
-        async with Client(build_server(Workspace.of(client, Config(config), folder))) as session:
+        async with Client(build_server(Workspace.of(client, lambda: Config(config), folder))) as session:
             yield Agent(session)
 
     return connected

@@ -77,7 +77,7 @@ def start(project):
 
     def started(messages, client="claude-code", config=None, reply=None, meanwhile=lambda: None):
         outgoing = io.BytesIO()
-        opening = Opening(client, Config(config), project, io.BytesIO(as_lines(messages)), outgoing)
+        opening = Opening(client, lambda: Config(config), project, io.BytesIO(as_lines(messages)), outgoing)
         opening.answer_from_memory()
         remembered = outgoing.getvalue().count(b"\n")
         meanwhile()

@@ -79,7 +79,7 @@ async def test_a_long_call_reports_progress(project, monkeypatch, mode):
             (project / "flag").touch()
 
     waiting = {"language": "shell", "code": "until [ -e flag ]; do sleep 0.02; done", "timeout": 30_000}
-    async with Client(server.build_server(Workspace.of("", Config(None), project)), mode=mode) as client:
+    async with Client(server.build_server(Workspace.of("", Config, project)), mode=mode) as client:
         assert not (await client.call_tool("ctx_execute", waiting, progress_callback=note)).is_error
     assert reported == sorted(set(reported))
 
@@ -133,3 +133,13 @@ def test_the_server_ends_without_running_the_exit_handlers_of_c_libraries(server
     )
     ended = subprocess.run([sys.executable, "-c", code], env=server_process.env, input=b"", timeout=60)
     assert ended.returncode == 0
+
+
+def test_a_client_that_stops_reading_ends_the_server_quietly(server_process):
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "x", "version": "1"}}
+    message = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([server_process.command, *server_process.args], **pipes) as process:
+        process.stdout.close()
+        _, errors = process.communicate(json.dumps(message).encode() + b"\n", timeout=60)
+    assert (process.returncode, errors) == (0, b"")

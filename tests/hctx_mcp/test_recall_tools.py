@@ -99,6 +99,26 @@ async def test_other_projects_need_the_users_setting(connect, tmp_path):
         assert "launch code" in await agent("hc_search", query="tangerine", all_projects=True)
 
 
+async def test_a_running_server_follows_the_settings(server_process, hctx, tmp_path):
+    keep(tmp_path / "other", "the launch code is tangerine")
+    hctx("config", "set", "memory.searchAllProjects", "true")
+    everywhere = {"query": "tangerine", "all_projects": True}
+    async with Client(server_process, mode="legacy") as client:
+
+        async def answer(tool, **arguments):
+            return (await client.call_tool(tool, arguments)).content[0].text
+
+        assert "launch code" in await answer("hc_search", **everywhere)
+        hctx("config", "set", "memory.searchAllProjects", "false")
+        assert "Only this project" in await answer("hc_search", **everywhere)
+        hctx("pause")
+        assert "folding is paused" in await answer("hc_status")
+        hctx("config", "set", "sandbox.enabled", "false")
+        assert "sandbox.enabled" in await answer("ctx_execute", language="shell", code="echo ran")
+        home.config_file().write_text("{broken")
+        assert "folding is paused" in await answer("hc_status")
+
+
 async def test_the_model_learns_how_full_its_context_is_only_where_that_is_certain(agent, project):
     request = {"project": home.project_of(project), "window": 200_000}
     ledger.record(conversation="a", input=50_000, **request)

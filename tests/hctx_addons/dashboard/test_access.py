@@ -86,7 +86,7 @@ async def test_the_command_and_the_tool_give_the_link_only_to_the_browser(
     browser.chmod(0o700)
     monkeypatch.setenv("BROWSER", str(browser))
     said = [hctx("dashboard").stdout]
-    async with Client(build_server(Workspace.of("claude-code", Config(), tmp_path))) as agent:
+    async with Client(build_server(Workspace.of("claude-code", Config, tmp_path))) as agent:
         said.append((await agent.call_tool("ctx_insight", {})).content[0].text)
     for text, opened in zip(said, (tmp_path / "opened").read_text().split(), strict=True):
         assert "was opened" in text
