@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -64,25 +64,23 @@ class PathRule:
     denies: bool = True
 
     @cached_property
-    def _spec(self) -> "GitIgnoreSpec":
-        from pathspec import GitIgnoreSpec
-
-        return GitIgnoreSpec.from_lines([self._folded(self.pattern)])
-
-    @cached_property
-    def _bases(self) -> set[Path]:
-        return {Path(self._folded(base)) for base in (self.base, self.base.resolve())}
+    def _bases(self) -> set[str]:
+        """Each ends in a separator. They are text, since a search checks many paths and pathlib is slow."""
+        return {
+            self._folded(base).rstrip(os.sep) + os.sep for base in (self.base, os.path.realpath(self.base))
+        }
 
     def _folded(self, name: str | Path) -> str:
         """In Claude Code and CodeBuddy, a denial ignores case on every system."""
         return str(name).lower() if _IGNORE_CASE or self.denies else str(name)
 
     def matches(self, path: Path) -> bool:
+        name = self._folded(path)
         # A folder matches if any file in it would, as with `secrets/*`.
-        below = "/any name" if os.path.isdir(path) else ""  # noqa: PTH112 (never raises)
-        path = Path(self._folded(path))
-        inside = (path.relative_to(base).as_posix() for base in self._bases if path.is_relative_to(base))
-        return any(self._spec.match_file(name + below) for name in inside)
+        if os.path.isdir(path):  # noqa: PTH112 (never raises)
+            name = f"{name.rstrip(os.sep)}{os.sep}any name"
+        inside = (name[len(base) :] or "." for base in self._bases if (name + os.sep).startswith(base))
+        return any(map(_as_gitignore(self._folded(self.pattern)).match_file, inside))
 
     def names_of(self, path: Path) -> list[Path]:
         """For the clients whose patterns go by how a path is written: absolute, or from the base."""
@@ -94,6 +92,13 @@ class PathRule:
         if pattern in ("", "**"):
             return iter([self.base])
         return self.base.glob(pattern.lstrip("/") if "/" in self.pattern.rstrip("/") else f"**/{pattern}")
+
+
+@lru_cache(maxsize=1024)  # the rules are read anew for each call
+def _as_gitignore(pattern: str) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec
+
+    return GitIgnoreSpec.from_lines([pattern])
 
 
 @dataclass
@@ -138,7 +143,7 @@ class Policy:
         if not self.reads:
             return
         # A link must neither lead to a denied file nor hide its name.
-        for form in {Path(os.path.abspath(path)), Path(os.path.realpath(path))}:  # noqa: PTH100
+        for form in map(Path, {os.path.abspath(path), os.path.realpath(path)}):  # noqa: PTH100
             rule = next((rule for rule in reversed(self.reads) if rule.matches(form)), None)
             if rule and rule.denies:
                 raise Refused(f"reading {path}", rule.origin)

@@ -80,24 +80,38 @@ def read_findings(chunk_ids: list[int], query: Query, scope: Scope) -> list[Find
     return [read(chunk_id) for chunk_id in chunk_ids]
 
 
-def as_shown_to(reader: Reader, finding: Finding) -> Finding | None:
-    """With keys masked, unless the reader owns it. None if its rules forbid it, or only a key matched."""
-    if not reader.may_search(finding.original_id, finding.turn.call if finding.turn else ""):
-        return None
-    if reader.owns(finding.ref):
-        return finding
-    passage, chunk = finding.passage, finding.passage.chunk
+class Showing:
+    """What one reader is shown in one search. Its findings often share a text, which is checked once."""
+
+    def __init__(self, reader: Reader) -> None:
+        self._may_search, self._owns, self._masked = (
+            cache(reader.may_search),
+            cache(reader.owns),
+            cache(masked),
+        )
+
+    def of(self, finding: Finding) -> Finding | None:
+        """With keys masked, unless the reader owns it. None if its rules forbid it, or only a key matched."""
+        if not self._may_search(finding.original_id, finding.turn.call if finding.turn else ""):
+            return None
+        if self._owns(finding.ref):
+            return finding
+        passage, text = finding.passage, _masked_text(finding)
+        if text != passage.text and not (passage := passage.with_text(text)).score:
+            return None
+        return replace(
+            finding,
+            holding=finding.holding._replace(source=self._masked(finding.holding.source)),
+            heading=self._masked(finding.heading),
+            passage=passage,
+            is_foreign=True,
+            is_masked=passage is not finding.passage,
+        )
+
+
+def _masked_text(finding: Finding) -> str:
+    chunk = finding.passage.chunk
     start = max(chunk.start - SURROUNDINGS, 0)
     surrounded = originals.read(finding.original_id, start, chunk.end + SURROUNDINGS)
     before, after = surrounded[: chunk.start - start], surrounded[chunk.end - start :]
-    text = masked(passage.text, before.decode(errors="replace"), after.decode(errors="replace"))
-    if text != passage.text and not (passage := passage.with_text(text)).score:
-        return None
-    return replace(
-        finding,
-        holding=finding.holding._replace(source=masked(finding.holding.source)),
-        heading=masked(finding.heading),
-        passage=passage,
-        is_foreign=True,
-        is_masked=passage is not finding.passage,
-    )
+    return masked(finding.passage.text, before.decode(errors="replace"), after.decode(errors="replace"))

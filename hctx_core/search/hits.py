@@ -17,7 +17,7 @@ from hctx_core.index.database import database
 from hctx_core.memory.spool import drain
 from hctx_core.reader import MASKED_NOTE, Reader, note_disclosed
 from hctx_core.search.candidates import candidates, fuse
-from hctx_core.search.findings import Finding, as_shown_to, read_findings
+from hctx_core.search.findings import Finding, Showing, read_findings
 from hctx_core.search.indexing import catch_up
 from hctx_core.search.outlines import SEPARATOR
 from hctx_core.search.passages import Line
@@ -105,11 +105,11 @@ def _choose(
 ) -> Iterator[Finding]:
     """Fills `hits`, and yields the finding behind each."""
     shown, in_view, unspent = Seen(), Seen(reader.in_view() if reader else ""), 0
-    conversation_holding = cache(transcripts.holding)
+    showing, conversation_holding = reader and Showing(reader), cache(transcripts.holding)
     for found, is_outdated in newest_first(steps_for_events(ranked)):
         if len(hits) == limit:
             break
-        if not (finding := as_shown_to(reader, found) if reader else found):
+        if not (finding := showing.of(found) if showing else found):
             continue
         budget = room[min(len(hits), len(room) - 1)] + unspent
         lines = finding.passage.lines(budget)
