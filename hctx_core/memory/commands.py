@@ -47,7 +47,8 @@ def note_command(call: Call, journal: Journal) -> None:
     shown = clip(" ".join(code.split()), 160)
     if outcome is Outcome.FAILED:
         if not all(command.program in _QUESTIONS for command in main):
-            line, text = (f"$ {shown}\n{digest(output, size).quote()}".rstrip() for size in (380, 3000))
+            excerpts = (digest(output, size, failed=True) for size in (380, 3000))
+            line, text = (f"$ {shown}\n{excerpt.quote()}".rstrip() for excerpt in excerpts)
             journal.note("error", subject, line, f"Failed:\n{text}")
         return
     if any(command.program == "git" and command.action in _GIT_CHANGES for command in main):
