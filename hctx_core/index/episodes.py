@@ -7,9 +7,8 @@ from hctx_core.index import originals
 from hctx_core.index.database import database
 
 # No stored text can forge one of these: the fold stores such a text apart, under a reference of its own.
-_HEADING = re.compile(
-    rb"^(?:## step (\d+)|### (assistant|user|client|call|result)(?:: (.*)| \((.*)\))?)\n", re.M
-)
+HEADING = re.compile(r"(?m)^(?:## step (\d+)|### (assistant|user|client|call|result)(?:: (.*)| \((.*)\))?)\n")
+_HEADING_IN_BYTES = re.compile(HEADING.pattern.encode())
 _ARGUMENT = re.compile(r"^([\w.\[\]-]+):[ \n](.+)", re.M)
 _DIGEST = re.compile(r"\[.*: ctx://\w+\]")  # stands for a long argument
 _NAMES_SUBJECT = re.compile(r"(?i)path|file|command|cmd|pattern|query|url")
@@ -27,7 +26,7 @@ class Turn(NamedTuple):
 
 
 def turns_in(episode: bytes) -> list[Turn]:
-    headings = list(_HEADING.finditer(episode))
+    headings = list(_HEADING_IN_BYTES.finditer(episode))
     ends = [*(heading.start() for heading in headings[1:]), len(episode)]
     turns, step, call = [], 0, ""
     for heading, end in zip(headings, ends, strict=False):

@@ -1,20 +1,16 @@
 """An episode's page, taken apart again into who said what."""
 
 import base64
-import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple, cast
 
 from hctx_core import HctxError
 from hctx_core.index import originals
+from hctx_core.index.episodes import HEADING
 from hctx_core.original import Kind, Original
 from hctx_core.text import from_bytes
 
 type Loader = Callable[[str], Original]
-
-_HEADING = re.compile(
-    r"^(?:## step (\d+)|### (assistant|user|client|call|result)(?:: (.*)| \((\w+)\))?)\n", re.M
-)
 
 
 class Piece(NamedTuple):
@@ -54,7 +50,7 @@ def entries_of(episode: Original) -> list[Utterance]:
     step, line = 0, 1
     for piece in _pieces_of(episode):
         done = 0
-        for heading in () if piece.ref else _HEADING.finditer(piece.text):
+        for heading in () if piece.ref else HEADING.finditer(piece.text):
             if entries:
                 entries[-1].pieces.append(Piece(piece.text[done : heading.start()], line=line))
             line += piece.text.count("\n", done, heading.end())
