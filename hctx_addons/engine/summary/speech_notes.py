@@ -46,7 +46,7 @@ def speech_notes(speech: Speech, step: int, archive: Archive) -> list[Note]:
         report = "\n".join(body for _, body in _REPORTED.findall(bare)) or bare
         head = f"a background task or another agent reported → {archive.text(text, 'report')}"
         return [note(step, "call", [Piece(CALLED, head, 0, -1), *report_pieces(report)])]
-    picks = digest(bare.partition(" That's usually")[0], 300).shown
+    picks = digest(bare, 300).shown
     lines = [Piece(SHOWN, pick.text, _NOTICE, at) for at, pick in enumerate(picks)]
     return [note(step, "notice", [Piece(CALLED, "the client said then:", 0, -1), *lines] if lines else [])]
 
