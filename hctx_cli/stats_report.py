@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from hctx_core.figures import counted, money, readable_size
+from hctx_core.figures import counted, money, money_saved, net_saving, readable_size
 from hctx_core.remedies import remedy_for
 
 _MOST_UNUSED = 5
@@ -86,15 +86,11 @@ def describe_totals(totals: dict[str, Any]) -> Iterator[str]:
         f"Tokens    {totals['input_tokens']:,} sent, {totals['cache_hit_rate']:.0%} from the cache; "
         f"an estimated {abs(avoided):,} {'added' if avoided < 0 else 'avoided'}"
     )
-    share = totals["estimated_saving"]
-    yield f"Bill      an estimated net {'loss' if share < 0 else 'saving'} of {abs(share):.1%}"
+    yield f"Bill      {net_saving(totals['estimated_saving'])}"
     if totals["dollars"] is not None:
-        saved = totals["estimated_dollars_saved"]
+        saved = money_saved(totals["estimated_dollars_saved"])
         part = " (only requests with a known price)" if totals["unpriced_cost"] else ""
-        yield (
-            f"Money     {money(totals['dollars'])} spent, an estimated {money(abs(saved))} "
-            f"{'lost' if saved < 0 else 'saved'}{part}"
-        )
+        yield f"Money     {money(totals['dollars'])} spent, an estimated {saved}{part}"
 
 
 def describe_reasons(heading: str, reasons: dict[str, int]) -> Iterator[str]:

@@ -6,6 +6,14 @@ def money(dollars: float) -> str:
     return f"{'-' if cents < 0 else ''}${abs(cents) / 100:,.2f}"
 
 
+def money_saved(dollars: float) -> str:
+    return f"{money(abs(dollars))} {'lost' if dollars < 0 else 'saved'}"
+
+
+def net_saving(share: float) -> str:
+    return f"an estimated net {'loss' if share < 0 else 'saving'} of {abs(share):.1%}"
+
+
 def counted(count: int, noun: str) -> str:
     """Such as `1 fold` or `1,200 folds`."""
     return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"

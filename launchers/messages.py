@@ -7,7 +7,7 @@ from hctx_core import home
 from hctx_core.clients import Client, folds_subscription
 from hctx_core.clients.client import Recipe
 from hctx_core.config import Config
-from hctx_core.figures import counted, money
+from hctx_core.figures import counted, money, money_saved, net_saving
 from launchers.client_settings import ClientSettings
 from launchers.route import Route
 
@@ -42,28 +42,34 @@ def opening(
 
 
 def closing(client: Client, recipe: Recipe, outcome: dict[str, Any]) -> Iterator[str]:
-    if not outcome["totals"]["requests"]:
+    totals = outcome["totals"]
+    if not totals["requests"]:
         yield "Nothing was saved: no request that we can read went to a model."
-    elif not outcome["folded"]:
-        otherwise = (
-            "the conversation stayed too short to fold" if outcome["answered"] else "no request succeeded"
-        )
-        yield f"Nothing was saved: {outcome['reason'] or otherwise}."
-    else:
-        yield _saving(outcome["totals"])
+    elif outcome["folded"]:
+        yield f"{counted(totals['folds'], 'fold')}; {_against_direct(totals)}."
         if outcome["outgrew_window"]:
             how = (
                 f"with: hctx launch {client.id} {recipe.resume}" if recipe.resume else "under `hctx launch`."
             )
             yield f"Unfolded, this conversation no longer fits the model's window. Resume it {how}"
+    elif not outcome["answered"]:
+        yield f"Nothing was saved: {outcome['reason'] or 'no request succeeded'}."
+    elif outcome["reason"] and not totals["estimated_saving"]:
+        yield f"Nothing was saved: {outcome['reason']}."
+    else:  # shorter tool definitions save, and our own tools cost, from the first request on
+        why = outcome["reason"] or "the conversation stayed too short"
+        yield f"No fold ({why}); {_against_direct(totals)}."
 
 
-def _saving(totals: dict[str, Any]) -> str:
-    folds, sent, direct = totals["folds"], totals["input_tokens"], totals["estimated_direct_tokens"]
-    line = f"{counted(folds, 'fold')}; {sent:,} input tokens instead of an estimated {direct:,}"
-    if (saved := totals["estimated_dollars_saved"]) is not None:
-        share = totals["estimated_saving"]
-        # Unpriced requests count in the percentage but not in the dollars, so the signs may disagree.
-        percent = f" ({abs(share):.0%})" if (share < 0) == (saved < 0) else ""
-        line += f"; an estimated net {'loss' if saved < 0 else 'saving'} of {money(abs(saved))}{percent}"
-    return f"{line}."
+def _against_direct(totals: dict[str, Any]) -> str:
+    sent, direct = totals["input_tokens"], totals["estimated_direct_tokens"]
+    if not sent:
+        return "the provider reported no usage, so the saving is not known"
+    line = (
+        f"{sent:,} input tokens instead of an estimated {direct:,}; {net_saving(totals['estimated_saving'])}"
+    )
+    if (saved := totals["estimated_dollars_saved"]) is None:
+        return line
+    if totals["unpriced_cost"]:  # those count in the share but not in the money, so the signs may differ
+        return f"{line} ({money_saved(saved)} where the price is known)"
+    return f"{line} ({money(abs(saved))})"

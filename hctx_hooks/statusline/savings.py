@@ -6,9 +6,9 @@ import sqlite3
 from hctx_core.hooks import files
 
 # As in the ledger's totals, a request with no price counts at the mean price of the others.
-_BILL = """WITH mine AS (SELECT cost, direct_cost, dollars, fold FROM request WHERE session = ?),
+_BILL = """WITH mine AS (SELECT cost, direct_cost, dollars FROM request WHERE session = ?),
                 mean AS (SELECT total(cost * dollars) / total(cost) AS price FROM mine WHERE dollars > 0)
-           SELECT count(fold), total(cost * coalesce(dollars, price, 1)),
+           SELECT total(cost * coalesce(dollars, price, 1)),
                   total(direct_cost * coalesce(dollars, price, 1)) FROM mine, mean"""
 _KEPT_OUT = "SELECT total(taken - returned) FROM tool_use WHERE session = ?"
 # More than one, since a request on the side may have a reason of its own.
@@ -22,13 +22,13 @@ def saving(session: str) -> str:
         return ""
     try:
         index = sqlite3.connect(path, timeout=0.02)
-        folded, cost, direct = index.execute(_BILL, (session,)).fetchone()
+        cost, direct = index.execute(_BILL, (session,)).fetchone()
         (kept_out,) = index.execute(_KEPT_OUT, (session,)).fetchone()
         reasons = [reason for (reason,) in index.execute(_LATEST_REASONS, (session,))]
     except (sqlite3.Error, UnicodeError):
         return ""
     if len(reasons) > 1 and all(reasons):
         return "Not folded: see hctx status"
-    if folded and direct and (share := round((1 - cost / direct) * 100)):
+    if direct and (share := round((1 - cost / direct) * 100)):
         return f"{'Saved' if share > 0 else 'Lost'} ~{abs(share)}%"
     return f"Kept out {kept_out / 1000:,.0f} KB" if kept_out >= 1000 else ""

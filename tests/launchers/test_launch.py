@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -211,6 +212,22 @@ def test_any_command_is_folded_and_served_our_tools(launch, internet, hctx):
     assert "<episode ctx://" in internet.provider.received[-1].text
     assert b'"decompress"' in internet.provider.received[-1].raw
     assert "input tokens instead of" in session.end()
+
+
+@pytest.mark.parametrize(("rare_tools", "word", "field"), [(8, "saving", "Saved"), (0, "loss", "Lost")])
+def test_with_no_fold_the_last_line_the_status_line_and_stats_agree(launch, hctx, rare_tools, word, field):
+    tool = {"description": "Does a rare thing. " * 400, "input_schema": {"type": "object", "properties": {}}}
+    tools = [tool | {"name": "Bash"}, *(tool | {"name": f"Rare{at}"} for at in range(rare_tools))]
+    session = launch("--", "my-agent")
+    order = {"wire": "anthropic", "headers": {"x-session-id": "one"}, "extra": {"tools": tools}}
+    session.work("https://api.anthropic.com", 3, **order)
+    said = session.end()
+    assert said.startswith("hctx: No fold (the conversation stayed too short); ")
+    (bill,) = re.findall(rf"an estimated net {word} of [\d.]+%", said)
+    assert f"Bill      {bill}\n" in hctx("stats").stdout
+    share = json.loads(hctx("stats", "--json").stdout)["totals"]["estimated_saving"]
+    status_line = hctx("statusline", input='{"session_id": "one"}', env=session.environment).stdout
+    assert status_line.endswith(f"{field} ~{abs(share):.0%}\n")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a name cannot be invalid")
