@@ -8,7 +8,7 @@ from hctx_cli.options import project_option
 @click.command("resume")
 @project_option
 def command(folder: str | None) -> None:
-    """Fold and shrink again after `hctx pause`.
+    """Fold and run the hooks again after `hctx pause`.
 
     Alone, it ends every pause.
 
