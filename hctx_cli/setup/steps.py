@@ -56,8 +56,13 @@ def check_offered(client: Client, features: Collection[Feature]) -> None:
         raise HctxError(f"We have no hooks for {client.name}. --apply gives it our tools.")
     if "plugin" in features and not client.setup.plugin:
         raise HctxError(f"We have no plugin for {client.name}. Use --apply.")
+    if "shim" in features and not client.recipe:
+        raise HctxError(f"{client.name} has no command to launch, and so no shim. Use --apply.")
     if "shim" in features and not has_shim(client):
-        raise HctxError(f"{client.name} is not started by `hctx launch`. Use --apply.")
+        raise HctxError(
+            f"We have no shim for {client.name}, since --apply leads your own models to the proxy however it "
+            f"is started. For one run: hctx launch {client.id}"
+        )
     if "editor" in features and not any(editors.settings_files(client)):
         offered = " and ".join(each.id for each in CLIENTS if each.setup.extension)
         raise HctxError(

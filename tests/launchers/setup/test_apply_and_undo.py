@@ -225,6 +225,8 @@ def test_clients_of_one_edition_are_listed_without_its_heading(machine):
         (["claud", "--apply"], "the nearest is claude-code"),
         (["aider", "--hooks"], "no hooks for Aider"),
         (["zed", "--plugin"], "no plugin for Zed"),
+        (["zed", "--shim"], "For one run: hctx launch zed"),
+        (["zcode", "--shim"], "has no command to launch"),
         (["codex", "--plugin"], "Codex is not on PATH"),
         (["qoder", "--apply"], "Name one: qoder-intl, qoder-cn"),
     ],
