@@ -28,6 +28,12 @@ def is_installed(client: Client) -> bool:
     return bool(program_of(client)) or (client.setup.desktop and client.setup.folder.path().is_dir())
 
 
+def likeliest_edition(name: str) -> Client:
+    """The one that a launch would run, or the first if none is installed."""
+    named = clients_named(name)
+    return next(filter(program_of, named), named[0])
+
+
 def find_installed(name: str) -> Installed:
     try:
         named = clients_named(name)

@@ -35,17 +35,18 @@ def command(context: click.Context, client: str, named: str | None, dry_run: boo
     from hctx_core.index import activity
     from hctx_core.index.database import close_index
     from hctx_core.proxy.handoff import first_prompt
-    from launchers.installed import find_installed
+    from launchers.installed import find_installed, likeliest_edition
     from launchers.launch import launch, with_prompt
 
     def say(line: str) -> None:
         click.echo(f"hctx: {clean(line)}", err=True)
 
-    installed = find_installed(client)
+    installed = None if dry_run else find_installed(client)
+    receiver = installed.client if installed else likeliest_edition(client)
     save_pending()
     conversation = handoff.latest_here() if named is None else activity.one_conversation(named)
-    pieces = handoff.briefing_for(installed.client.id, conversation)
-    if dry_run:
+    pieces = handoff.briefing_for(receiver.id, conversation)
+    if not installed:
         click.echo(clean(handoff.text_of(pieces)), nl=False)
         return
     prompt = first_prompt(handoff.store(pieces, conversation))

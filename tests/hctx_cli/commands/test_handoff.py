@@ -93,3 +93,10 @@ def test_a_client_that_takes_no_prompt_has_it_pasted_and_an_empty_project_is_an_
     said = machine.hctx("handoff", "kimi")
     assert first_prompt(re.search(r"ctx://\w+", said)[0]) in said
     assert json.loads(Path("arguments.json").read_bytes()) == []
+
+
+def test_only_a_real_run_needs_the_client_installed(machine, talk):
+    made(talk("one"))
+    assert REQUEST in machine.hctx("handoff", "codex", "--dry-run")
+    assert "Codex is not on PATH" in machine.hctx("handoff", "codex", code=1)
+    assert "the nearest is codex" in machine.hctx("handoff", "codx", "--dry-run", code=1)
