@@ -58,7 +58,7 @@ def closing(client: Client, recipe: Recipe, outcome: dict[str, Any]) -> Iterator
         yield f"Nothing was saved: {outcome['reason']}."
     else:  # shorter tool definitions save, and our own tools cost, from the first request on
         why = outcome["reason"] or "the conversation stayed too short"
-        yield f"No fold ({why}); {_against_direct(totals)}."
+        yield f"No fold: {why}; {_against_direct(totals)}."
 
 
 def _against_direct(totals: dict[str, Any]) -> str:

@@ -33,7 +33,7 @@ def test_requests_differ_only_by_our_tools(bench, name):
         result = bench.run(driver, bench.read_notes(driver, lambda: bench.notes_read), launched=launched)
         seen.append(bench.turns[-1])
     direct, ours = seen
-    assert result.stderr.splitlines()[-1].startswith("hctx: No fold (the conversation stayed too short); ")
+    assert result.stderr.splitlines()[-1].startswith("hctx: No fold: the conversation stayed too short; ")
     assert (ours.path, ours.body.keys(), ours.headers.keys()) == (
         direct.path,
         direct.body.keys(),

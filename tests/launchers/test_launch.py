@@ -222,7 +222,7 @@ def test_with_no_fold_the_last_line_the_status_line_and_stats_agree(launch, hctx
     order = {"wire": "anthropic", "headers": {"x-session-id": "one"}, "extra": {"tools": tools}}
     session.work("https://api.anthropic.com", 3, **order)
     said = session.end()
-    assert said.startswith("hctx: No fold (the conversation stayed too short); ")
+    assert said.startswith("hctx: No fold: the conversation stayed too short; ")
     (bill,) = re.findall(rf"an estimated net {word} of [\d.]+%", said)
     assert f"Bill      {bill}\n" in hctx("stats").stdout
     share = json.loads(hctx("stats", "--json").stdout)["totals"]["estimated_saving"]
