@@ -26,7 +26,7 @@ def command(named: str | None, only_list: bool, as_json: bool, output: Path | No
     from hctx_core.index import activity, projects
 
     if output:
-        check_replaceable(output, rb'# Conversation |\{\s*"conversation":')
+        check_replaceable(output, rb'(# Conversation |\{\s*"conversation": ")[0-9a-f]{16}\b')
     save_pending()
     if only_list:
         click.echo("\n".join(export.listing(activity.conversations(named=named or ""))))

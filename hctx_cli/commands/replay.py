@@ -24,12 +24,12 @@ def command(files: tuple[Path, ...], last: int, html: Path | None) -> None:
     \b
     Example: hctx replay --html replay.html
     """
-    from hctx_cli.replay.report import as_html, describe, replay_files
+    from hctx_cli.replay.report import PAGE_MARK, as_html, describe, replay_files
     from hctx_cli.replay.transcripts import PLACES, latest_sessions
     from hctx_core import HctxError, home
 
     if html:
-        check_replaceable(html, rb"<!doctype html>")
+        check_replaceable(html, PAGE_MARK.encode())
     config, chosen = settings(), list(files) or latest_sessions(last)
     if not chosen:
         raise HctxError(

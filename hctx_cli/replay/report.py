@@ -17,6 +17,7 @@ from hctx_core import HctxError
 from hctx_core.config import Config
 from hctx_core.figures import money
 
+PAGE_MARK = "<!-- hctx replay -->"  # starts the page, so that a later run may replace it
 _CHARTS = 10
 _RATES = ", ".join(f"{rate:.0%}" for rate in RECALL_RATES.values())
 CAVEAT = (
@@ -124,4 +125,4 @@ def as_html(outcome: Outcome) -> str:
     costliest = sorted(outcome.conversations, key=lambda each: -each.direct.cost)[:_CHARTS]
     values = {"outcome": outcome, "costliest": costliest, "caveat": CAVEAT, "rates": _RATES}
     values["verdict"] = list(verdict(outcome))
-    return rendering.render("replay", rendering.language_for(wished), **values)
+    return f"{PAGE_MARK}\n" + rendering.render("replay", rendering.language_for(wished), **values)

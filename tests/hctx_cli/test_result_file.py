@@ -22,3 +22,17 @@ def test_an_earlier_result_is_replaced(hctx, tmp_path):
             "The charts are in"
             in hctx("replay", "--html", tmp_path / "a.html", SAMPLES / "codex.jsonl").stdout
         )
+
+
+@pytest.mark.parametrize(
+    ("command", "own"),
+    [
+        ("replay --html", '<!doctype html>\n<html lang="en">'),
+        ("export -o", "# Conversation with the customer\n"),
+        ("export --json -o", '{"conversation": ["Hello"]}'),
+    ],
+)
+def test_a_file_that_only_starts_like_a_result_is_kept(hctx, tmp_path, command, own):
+    (file := tmp_path / "mine").write_text(own)
+    assert "Name another file" in hctx(*command.split(), file).stderr
+    assert file.read_text() == own

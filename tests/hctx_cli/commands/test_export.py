@@ -31,7 +31,9 @@ def test_every_word_and_image_comes_out_under_its_own_speaker(hctx, proxy, wire)
 
 def test_markdown_fences_stored_text_and_is_the_same_once_the_proxy_has_stopped(hctx, proxy, tmp_path):
     talk = Talk(proxy, "one").hear("The very first words.").go_on(3).hear(POSING).go_on(60)
-    whole = hctx("export", "one", "-o", tmp_path / "whole.md")
+    for options in ([], ["--json"], []):  # each replaces the one before
+        whole = hctx("export", "one", *options, "-o", tmp_path / "whole.md")
+        assert whole.returncode == 0
     assert whole.stderr.startswith("Complete: the opening and all 62 steps")
     assert f"`````\n{POSING}\n`````" in (tmp_path / "whole.md").read_text("utf-8")
 
