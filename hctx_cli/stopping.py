@@ -1,6 +1,6 @@
 """Stopping the proxy, for `hctx stop`, `start --restart` and `uninstall`."""
 
-import click
+from hctx_cli.progress import tell
 
 
 def stop_proxy() -> bool:
@@ -8,7 +8,5 @@ def stop_proxy() -> bool:
     from launchers import daemon
 
     if proxy := daemon.find_proxy():
-        daemon.stop(
-            proxy, lambda count: click.echo(f"Waiting for the replies in flight ({count}) to finish…")
-        )
+        daemon.stop(proxy, lambda count: tell(f"Waiting for the replies in flight ({count}) to finish…"))
     return proxy is not None

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import click
 
+from hctx_cli.progress import tell
 from hctx_cli.result_file import check_replaceable
 
 
@@ -30,7 +31,7 @@ def command(context: click.Context, as_json: bool, report: Path | None) -> None:
     if report:
         check_replaceable(report, rb'\{\s*"version": "[^"]*",\s*"ok":')
     findings = examine()
-    click.echo(json.dumps(as_data(findings)) if as_json else "\n".join(describe(findings)))
+    tell(json.dumps(as_data(findings)) if as_json else "\n".join(describe(findings)))
     if report:
         write_report(report, findings)
         click.echo(f"Wrote {report}. Read it before you share it.", err=as_json)

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import click
 
+from hctx_cli.progress import tell
 from hctx_cli.result_file import check_replaceable
 from hctx_cli.settings import settings
 
@@ -45,7 +46,7 @@ def command(files: tuple[Path, ...], last: int, html: Path | None) -> None:
         click.echo(f"Warning: {warning}", err=True)
     if not outcome.requests:
         raise HctxError("no request could be replayed")
-    click.echo("\n".join(describe(outcome)))
+    tell("\n".join(describe(outcome)))
     if html:
         home.private_file(html).write_bytes(as_html(outcome).encode(errors="replace"))
-        click.echo(f"The charts are in {html}")
+        tell(f"The charts are in {html}")

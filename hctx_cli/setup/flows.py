@@ -5,6 +5,7 @@ from functools import partial
 
 import click
 
+from hctx_cli.progress import tell
 from hctx_cli.setup import leaving, steps, wizard
 from hctx_core import HctxError
 from hctx_core.clients import CLIENTS, Client, clients_named
@@ -28,7 +29,7 @@ def set_up_clients(
     if not names:  # without features, setup only writes samples, which a client need not be installed for
         clients = [client for client in CLIENTS if not features or is_installed(client)]
     if not clients:
-        click.echo("No client was found. `hctx clients` lists those that we know.")
+        tell("No client was found. `hctx clients` lists those that we know.")
     choices = [
         (client, features if names else steps.outside_projects(client, features)) for client in clients
     ]
@@ -41,9 +42,9 @@ def guided(config: Config, dry_run: bool, yes: bool) -> None:
 
     _set_up(wizard.interview(yes), config, dry_run, yes)
     if not dry_run:
-        proxy, _ = daemon.start(config, may_move=True, say=click.echo)
-        click.echo(f"\nThe proxy is running on {proxy.record.url}.\n")
-        click.echo("\n".join(describe(findings := examine())))
+        proxy, _ = daemon.start(config, may_move=True, say=tell)
+        tell(f"\nThe proxy is running on {proxy.record.url}.\n")
+        tell("\n".join(describe(findings := examine())))
         click.get_current_context().exit(0 if is_healthy(findings) else 1)
 
 
@@ -54,7 +55,7 @@ def undo_clients(names: Sequence[str], dry_run: bool, yes: bool) -> None:
         if loses_proxy and leaving.warn_of_long_conversations(launched_too=False) and not (yes or dry_run):
             click.confirm("Go on?", abort=True)
         if not clients:
-            click.echo("No client is set up.")
+            tell("No client is set up.")
         undo_each(Installer(journal, steps.say, dry_run), clients)
 
 
@@ -86,13 +87,13 @@ def _set_up(choices: list[tuple[Client, list[Feature]]], config: Config, dry_run
         _in_turn([(client, partial(set_up, client, features)) for client, features in choices])
     if not dry_run and any(features for _, features in choices):
         backups = f" Backups are in {backups_folder()}." if backups_folder().exists() else ""
-        click.echo(f"A client that is running needs a restart.{backups}")
+        tell(f"A client that is running needs a restart.{backups}")
 
 
 def _in_turn(jobs: list[Job]) -> None:
     failed = []
     for client, job in jobs:
-        click.echo(client.name)
+        tell(client.name)
         try:
             job()
         except (HctxError, OSError) as fault:

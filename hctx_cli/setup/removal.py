@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from ca import authority, stores
+from hctx_cli.progress import tell
 from hctx_cli.setup import flows, leaving, steps
 from hctx_cli.stopping import stop_proxy
 from hctx_core import HctxError, home
@@ -30,36 +31,32 @@ def uninstall(purge: bool, dry_run: bool, yes: bool) -> None:
         click.confirm(f"Take HyperContext out of every client, stop the proxy{data}?", abort=True)
     with locked_journal() as journal:
         flows.undo_each(Installer(journal, steps.say, dry_run), flows.clients_set_up(journal))
-        Installer(journal, click.echo, dry_run).remove_service()
+        Installer(journal, tell, dry_run).remove_service()
     _untrust(dry_run)
     if dry_run:
         if daemon.find_proxy():
-            click.echo("Would stop the proxy")
-        click.echo(f"Would {'delete' if purge else 'keep'} our data in {home.home()}")
+            tell("Would stop the proxy")
+        tell(f"Would {'delete' if purge else 'keep'} our data in {home.home()}")
         return
     if stop_proxy():
-        click.echo("Stopped the proxy")
+        tell("Stopped the proxy")
     if purge:
         close_index()  # Windows cannot delete an open file
         shutil.rmtree(home.home())
-    click.echo("Deleted our data." if purge else f"Your data stays in {home.home()}; --purge deletes it.")
-    click.echo(
-        f"If you gave a client or the system our address by hand, take it out there. {_how_to_remove()}"
-    )
+    tell("Deleted our data." if purge else f"Your data stays in {home.home()}; --purge deletes it.")
+    tell(f"If you gave a client or the system our address by hand, take it out there. {_how_to_remove()}")
 
 
 def _untrust(dry_run: bool) -> None:
     try:
         trusting = stores.trusting(authority.load())
     except HctxError:
-        click.echo(
-            'The CA is damaged. If you ever trusted it, delete "HyperContext local CA" from your stores.'
-        )
+        tell('The CA is damaged. If you ever trusted it, delete "HyperContext local CA" from your stores.')
         return
     for store in trusting:
         for command in () if dry_run else store.remove:
             stores.run(command)
-        click.echo(f"{'Would remove' if dry_run else 'Removed'} the CA from {store.name}")
+        tell(f"{'Would remove' if dry_run else 'Removed'} the CA from {store.name}")
 
 
 def _check_home_is_only_ours() -> None:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from hctx_cli.progress import tell
 from hctx_core import HctxError
 from hctx_core.clients import CLIENTS, Client
 from hctx_core.config import Config
@@ -20,7 +21,7 @@ APPLIED: tuple[Feature, ...] = ("server", "rules", "base URL")
 
 
 def say(line: str) -> None:
-    click.echo("\n".join(f"  {part}" for part in line.split("\n")))
+    tell("\n".join(f"  {part}" for part in line.split("\n")))
 
 
 def set_up(
