@@ -15,6 +15,8 @@ from hctx_core.text import encoding_of
 
 _FORMATS = {".toml": "toml_text", ".yaml": "yaml_text", ".yml": "yaml_text"}
 _BOM = "\ufeff"
+# To these shells a carriage return is part of a word, so our lines must have none, whatever the others have.
+_SHELL_FILES = (".bashrc", ".bash_profile", ".bash_login", ".profile", ".zshrc")
 
 
 class Document:
@@ -31,7 +33,8 @@ class Document:
             raise HctxError(f"{path} is not a text file") from None
         self._bom = _BOM if text.startswith(_BOM) else ""
         line_ends = set(re.findall(r"\r\n?|\n", text))
-        self._newline = line_ends.pop() if len(line_ends) == 1 else "\n"  # mixed ones stay as they are
+        is_followed = len(line_ends) == 1 and path.name not in _SHELL_FILES
+        self._newline = line_ends.pop() if is_followed else "\n"  # else the file's own stay in `text`
         self.text = text.removeprefix(_BOM).replace(self._newline, "\n")
         self._read: tuple[str, Any] = ("", None)
 

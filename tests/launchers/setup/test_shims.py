@@ -62,6 +62,15 @@ def test_its_name_launches_it_and_still_starts_it_once_we_are_gone(machine, monk
     assert typed_in(shell) == [False, "a $b & 中文", "piped\n"]
 
 
+def test_the_shim_works_in_a_file_that_was_saved_with_windows_line_ends(machine):
+    machine.install("claude", TELLS)
+    file = machine.write(".bashrc", saved := b"# mine\r\nexport EDITOR=vi\r\n")
+    machine.hctx("setup", "claude-code", "--shim")
+    assert typed_in("bash")[0]
+    machine.hctx("setup", "claude-code", "--undo")
+    assert file.read_bytes() == saved
+
+
 def test_the_client_starts_with_a_faulty_config_and_without_our_home(machine, home):
     machine.install("claude", TELLS)
     machine.write(".bashrc", "alias claude='claude --verbose'\n")
