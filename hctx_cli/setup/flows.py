@@ -12,7 +12,7 @@ from hctx_core.clients import CLIENTS, Client, clients_named
 from hctx_core.config import Config
 from launchers import daemon
 from launchers.installed import is_installed
-from launchers.setup.handouts import handouts
+from launchers.setup.handouts import written_handouts
 from launchers.setup.installer import Installer
 from launchers.setup.journal import Feature, Journal, backups_folder, locked_journal
 
@@ -60,11 +60,7 @@ def undo_clients(names: Sequence[str], dry_run: bool, yes: bool) -> None:
 
 
 def clients_set_up(journal: Journal) -> list[Client]:
-    return [
-        client
-        for client in CLIENTS
-        if journal.features(client.id) or any(path.exists() for path in handouts(client))
-    ]
+    return [client for client in CLIENTS if journal.features(client.id) or written_handouts(client)]
 
 
 def undo_each(installer: Installer, clients: list[Client]) -> None:

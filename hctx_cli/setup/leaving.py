@@ -13,7 +13,7 @@ from hctx_core.figures import counted
 from hctx_core.index import activity
 from hctx_core.index.database import INDEX_ERRORS
 from hctx_core.index.ledger import Request
-from launchers.setup.handouts import remove_handouts
+from launchers.setup.handouts import remove_handouts, written_handouts
 from launchers.setup.installer import Installer
 
 _RECENT_DAYS = 30
@@ -22,8 +22,10 @@ _MOST_SHOWN = 10
 
 def undo(installer: Installer, client: Client) -> None:
     had_edits = installer.undo(client)
-    if not installer.dry_run and remove_handouts(client):
-        say("Deleted its scripts and sample settings")
+    if written_handouts(client):
+        if not installer.dry_run:
+            remove_handouts(client)
+        say(f"{'Would delete' if installer.dry_run else 'Deleted'} its scripts and sample settings")
     elif not had_edits:
         say("None of its files holds anything that `hctx setup` added.")
 

@@ -26,9 +26,9 @@ def uninstall(purge: bool, dry_run: bool, yes: bool) -> None:
     if not dry_run:
         refuse_while_clients_run("Close them first.")
     leaving.warn_of_long_conversations(launched_too=True)
-    data = f", and delete all our data in {home.home()}" if purge else ""
+    rest = f", stop the proxy, and delete all our data in {home.home()}" if purge else " and stop the proxy"
     if not (yes or dry_run):
-        click.confirm(f"Take HyperContext out of every client, stop the proxy{data}?", abort=True)
+        click.confirm(f"Take HyperContext out of every client{rest}?", abort=True)
     with locked_journal() as journal:
         flows.undo_each(Installer(journal, steps.say, dry_run), flows.clients_set_up(journal))
         Installer(journal, tell, dry_run).remove_service()

@@ -41,8 +41,10 @@ def write_handouts(client: Client) -> list[Path]:
     return list(files)
 
 
-def remove_handouts(client: Client) -> bool:
-    present = [path for path in handouts(client) if path.exists()]
-    for path in present:
+def written_handouts(client: Client) -> list[Path]:
+    return [path for path in handouts(client) if path.exists()]
+
+
+def remove_handouts(client: Client) -> None:
+    for path in written_handouts(client):
         path.unlink()
-    return bool(present)

@@ -254,3 +254,9 @@ def test_approvals_join_the_users_own_and_leave_them_behind(machine):
     file.write_text(json.dumps(settings))
     machine.hctx("setup", "claude-code", "--undo")
     assert json.loads(file.read_bytes()) == {"permissions": {"allow": ["Read", "Edit"]}}
+
+
+def test_a_dry_undo_names_the_scripts_that_a_real_one_deletes(machine):
+    machine.hctx("setup", "claude-code")
+    assert "Would delete its scripts" in machine.hctx("setup", "claude-code", "--undo", "--dry-run")
+    assert "Deleted its scripts" in machine.hctx("setup", "claude-code", "--undo")
