@@ -2,7 +2,7 @@
 
 import click
 
-from hctx_core import home
+from hctx_core import HctxError, home
 from hctx_core.config import Config, load_config
 
 
@@ -11,3 +11,11 @@ def settings() -> Config:
     for warning in config.warnings:
         click.echo(f"Warning: {home.config_file()}: {warning}", err=True)
     return config
+
+
+def settings_or_defaults() -> Config:
+    """For a command that must work although the file is faulty. It shows no warnings."""
+    try:
+        return load_config()
+    except HctxError:
+        return Config()

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
+from hctx_core.config import Config
 from hctx_core.figures import counted, money, money_saved, net_saving, readable_size
-from hctx_core.remedies import remedy_for
+from hctx_core.remedies import remedy_still_due
 
 _MOST_UNUSED = 5
 
@@ -35,7 +36,7 @@ def gather(since: float, project: str | None, with_days: bool) -> dict[str, Any]
     }
 
 
-def describe(stats: dict[str, Any]) -> Iterator[str]:
+def describe(stats: dict[str, Any], config: Config) -> Iterator[str]:
     period = f"since {stats['since'][:16].replace('T', ' ')}" if stats["since"] else "all time"
     yield f"{stats['project'] or 'All projects'}, {period}"
     yield from describe_totals(stats["totals"])
@@ -46,7 +47,7 @@ def describe(stats: dict[str, Any]) -> Iterator[str]:
             yield f"{name.title():<10}{size} {balance} ({taken} taken in, calls: {use['calls']:,})"
     for client, carried in stats["definitions"].items():
         yield from _describe_definitions(client, carried)
-    yield from describe_reasons("Not folded:", stats["not_folded"])
+    yield from describe_reasons("Not folded:", stats["not_folded"], config)
     for grouping in ("client", "project"):
         if len(groups := stats[f"by_{grouping}"]) > 1:
             yield f"\nRequests  Est. saving  {grouping.title()}"
@@ -93,10 +94,10 @@ def describe_totals(totals: dict[str, Any]) -> Iterator[str]:
         yield f"Money     {money(totals['dollars'])} spent, an estimated {saved}{part}"
 
 
-def describe_reasons(heading: str, reasons: dict[str, int]) -> Iterator[str]:
+def describe_reasons(heading: str, reasons: dict[str, int], config: Config) -> Iterator[str]:
     if reasons:
         yield heading
     for reason, count in reasons.items():
         yield f"  {count:>6,}  {reason}"
-        if remedy := remedy_for(reason).text:
+        if remedy := remedy_still_due(reason, config).text:
             yield f"{'':<10}{remedy}"

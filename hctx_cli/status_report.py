@@ -28,7 +28,7 @@ def gather(config: Config) -> dict[str, Any]:
     }
 
 
-def describe(status: dict[str, Any]) -> Iterator[str]:
+def describe(status: dict[str, Any], config: Config) -> Iterator[str]:
     if status["running"]:
         yield f"Proxy     running on {status['url']} (pid {status['pid']})"
     elif status["pid"]:
@@ -41,4 +41,4 @@ def describe(status: dict[str, Any]) -> Iterator[str]:
         yield f"Paused    in {project}; to go on: hctx resume"
     yield f"Home      {status['home']}"
     yield from describe_totals(status["totals"])
-    yield from describe_reasons("Not folded in the last 24 hours:", status["not_folded_today"])
+    yield from describe_reasons("Not folded in the last 24 hours:", status["not_folded_today"], config)

@@ -6,6 +6,8 @@ The reasons are spelt as the ledger stores them, since `hctx status` does not lo
 import re
 from typing import NamedTuple
 
+from hctx_core.config import Config
+
 _REPORT = "The turn went on without the fold. Run hctx doctor --report, and send that file with a bug report."
 _UNREAD = "It was relayed unread. If it is most requests, turn off the client's compression of requests."
 RESUME = "To go on: hctx resume"
@@ -74,3 +76,13 @@ def remedy_for(reason: str) -> Remedy:
         if found := re.fullmatch(pattern, reason):
             return Remedy(known, advice, found.groupdict(), is_wrong)
     return Remedy(reason, "", {}, False)
+
+
+def remedy_still_due(reason: str, config: Config) -> Remedy:
+    """Past requests keep their reason, but it needs no advice once the user has turned folding on again."""
+    remedy = remedy_for(reason)
+    is_followed = {
+        SWITCH_ON: config["compression.enabled"],
+        RESUME: not (config["compression.paused"] or config["compression.pausedProjects"]),
+    }
+    return remedy._replace(advice="", is_wrong=False) if is_followed.get(remedy.advice) else remedy

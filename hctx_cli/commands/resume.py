@@ -18,15 +18,22 @@ def command(folder: str | None) -> None:
     from hctx_cli.settings import settings
     from hctx_core import HctxError, home
     from hctx_core.editing.config_file import set_key
+    from hctx_core.remedies import SWITCH_ON
 
-    if folder is None:
+    config, project = settings(), home.project_of(folder) if folder else None
+    paused = config["compression.pausedProjects"]
+    if project is None:
         set_key("compression.paused", "false")
         set_key("compression.pausedProjects", "[]")
-        click.echo("Folding again.")
-        return
-    config, project = settings(), home.project_of(folder)
-    if config["compression.paused"]:
+    elif config["compression.paused"]:
         raise HctxError("all projects are paused. To go on in all: hctx resume")
-    others = [each for each in config["compression.pausedProjects"] if each != project]
-    set_key("compression.pausedProjects", json.dumps(others))
-    click.echo(f"Folding again in {project}.")
+    elif project not in paused:
+        click.echo(f"{project} was not paused." + (f" Still paused: {', '.join(paused)}" if paused else ""))
+        return
+    else:
+        set_key("compression.pausedProjects", json.dumps([each for each in paused if each != project]))
+    where = f" in {project}" if project else ""
+    if config["compression.enabled"]:
+        click.echo(f"Folding again{where}.")
+    else:
+        click.echo(f"No longer paused{where}, but folding is off. {SWITCH_ON}")

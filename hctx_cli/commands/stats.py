@@ -2,6 +2,7 @@ import json
 
 import click
 
+from hctx_cli.settings import settings_or_defaults
 from hctx_cli.time_option import moment
 
 
@@ -25,4 +26,4 @@ def command(since: float | None, project: str | None, as_json: bool) -> None:
 
     save_pending()
     stats = gather(since or 0, projects.named(project) if project else None, with_days=as_json)
-    click.echo(json.dumps(stats) if as_json else "\n".join(describe(stats)))
+    click.echo(json.dumps(stats) if as_json else "\n".join(describe(stats, settings_or_defaults())))

@@ -17,5 +17,6 @@ def command(as_json: bool) -> None:
     with uncollected():
         from hctx_cli.status_report import describe, gather
 
-        status = gather(settings())
-    click.echo(json.dumps(status) if as_json else "\n".join(describe(status)))
+        config = settings()
+        status = gather(config)
+    click.echo(json.dumps(status) if as_json else "\n".join(describe(status, config)))

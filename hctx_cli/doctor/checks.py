@@ -1,14 +1,14 @@
 """The checks, in order. One that fails is a finding, and the rest still run."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from functools import partial
 
 from hctx_cli.doctor import clients, proxy, storage, tools
 from hctx_cli.doctor.findings import Finding, problem
+from hctx_cli.settings import settings_or_defaults
 from hctx_core import HctxError
 from hctx_core.clients import CLIENTS
-from hctx_core.config import Config, load_config
+from hctx_core.config import Config
 from hctx_core.index.database import INDEX_ERRORS
 from hctx_core.masking import masked
 
@@ -31,9 +31,7 @@ _CHECKS: dict[str, Check] = {
 
 
 def examine() -> list[Finding]:
-    config = Config()
-    with suppress(HctxError):  # the first check says why
-        config = load_config()
+    config = settings_or_defaults()  # the first check reports a fault in the file
     return [
         finding._replace(check=name, detail=masked(finding.detail))
         for name, check in _CHECKS.items()

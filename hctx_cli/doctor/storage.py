@@ -13,7 +13,7 @@ from hctx_core.config import Config, load_config
 from hctx_core.figures import counted, readable_size
 from hctx_core.index import ledger
 from hctx_core.index.database import INDEX_ERRORS, database, open_index
-from hctx_core.remedies import remedy_for
+from hctx_core.remedies import remedy_still_due
 
 _LOW_DISK, _FULL_DISK = 1_000_000_000, 50_000_000  # free bytes
 _DAY = 86_400
@@ -68,7 +68,7 @@ def disk(_: Config) -> Iterator[Finding]:
         yield warning(f"other users may look into {folder}", "chmod 700 on that folder")
 
 
-def recent_requests(_: Config) -> Iterator[Finding]:
+def recent_requests(config: Config) -> Iterator[Finding]:
     save_pending()
     since = time.time() - _DAY
     totals = ledger.totals(since)
@@ -77,5 +77,5 @@ def recent_requests(_: Config) -> Iterator[Finding]:
     )
     for reason, count in ledger.reasons(since).items():
         detail = f"{count:,} not folded: {reason}"
-        remedy = remedy_for(reason)
+        remedy = remedy_still_due(reason, config)
         yield warning(detail, remedy.text) if remedy.is_wrong else ok(detail)._replace(fix=remedy.text)
