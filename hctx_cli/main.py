@@ -11,6 +11,7 @@ import click
 from hctx_cli import commands
 from hctx_cli.quick_start import skip_last_collection
 from hctx_core import VERSION, HctxError
+from hctx_core.causes import cause_of
 
 
 class Commands(click.Group):
@@ -39,7 +40,7 @@ class Commands(click.Group):
         except BrokenPipeError:  # click ends quietly on it
             raise
         except (HctxError, OSError, UnicodeEncodeError) as error:
-            raise click.ClickException(str(error)) from None
+            raise click.ClickException(cause_of(error)) from None
         except (click.ClickException, click.Abort, click.exceptions.Exit):
             raise
         except Exception as error:

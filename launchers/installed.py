@@ -51,7 +51,9 @@ def find_installed(name: str) -> Installed:
 def find_command(name: str) -> Installed:
     """A path to a known client's program still gets that client's recipe."""
     if not (program := shutil.which(name)):
-        raise HctxError(f"{name} is not a program on PATH")
+        if Path(name).name == name:
+            raise HctxError(f"{name} is not a program on PATH")
+        raise HctxError(f"{name} {'is not executable' if Path(name).exists() else 'does not exist'}")
     known = (client for client in CLIENTS if client.recipe and Path(program).stem in client.recipe.programs)
     client = next(known, any_command(program))
     assert client.recipe

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from ca import authority, bundle
 from hctx_core import HctxError, home
+from hctx_core.causes import cause_of
 from hctx_core.clients.client import Recipe
 from hctx_core.config import Config
 from hctx_core.hooks.notes import LAUNCH_VARIABLE
@@ -42,7 +43,7 @@ def launch(installed: Installed, arguments: Sequence[str], config: Callable[[], 
             handover, supervisor = _prepare(installed, arguments, config(), stack, say)
         except (HctxError, OSError) as obstacle:
             stack.close()
-            say(f"Running {client.name} directly, with nothing folded: {str(obstacle).rstrip('.')}.")
+            say(f"Running {client.name} directly, with nothing folded: {cause_of(obstacle).rstrip('.')}.")
             return run_client(direct, os.environ)
         code = run_client(
             command_line(installed.program, handover.arguments), os.environ | handover.environment

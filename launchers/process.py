@@ -37,7 +37,10 @@ def run_client(command: Sequence[str], environment: Mapping[str, str]) -> int:
     try:
         child = subprocess.Popen(command, env=environment, close_fds=sys.platform == "win32")
     except OSError as error:
-        raise HctxError(f"Cannot run {command[0]}: {error.strerror}") from None
+        cause = error.strerror
+        if isinstance(error, FileNotFoundError) and Path(command[0]).is_file():
+            cause = "its interpreter was not found. Check its first line, which must not end in CRLF"
+        raise HctxError(f"Cannot run {command[0]}: {cause}") from None
 
     def pass_on(number: int, _: object) -> None:
         # The terminal has sent Ctrl+C to the client too, and many clients quit on a second one.

@@ -53,7 +53,10 @@ def command(
     if not any(extent) and older_than is None and not everything:
         gone = ", ".join(projects.vanished()) if project else ""
         advice = f". If it has moved, name its old path. These folders are gone: {gone}" if gone else ""
-        raise click.ClickException(f"nothing is stored for {session or choice.project}{advice}")
+        if session:
+            advice += ". `hctx export --list` shows each conversation's session, whose whole id is needed"
+        named = " in ".join(filter(None, [session and f"session {session}", choice.project]))
+        raise click.ClickException(f"nothing is stored for {named}{advice}")
     if any(extent) and not yes:
         click.confirm(f"Delete {_amount(extent.texts, extent.requests)}? This cannot be undone.", abort=True)
     erased = erasure.erase(choice)

@@ -26,16 +26,15 @@ def command(files: tuple[Path, ...], last: int, html: Path | None) -> None:
     Example: hctx replay --html replay.html
     """
     from hctx_cli.replay.report import PAGE_MARK, as_html, describe, replay_files
-    from hctx_cli.replay.transcripts import PLACES, latest_sessions
+    from hctx_cli.replay.transcripts import latest_sessions, searched_folders
     from hctx_core import HctxError, home
 
     if html:
         check_replaceable(html, PAGE_MARK.encode())
     config, chosen = settings(), list(files) or latest_sessions(last)
     if not chosen:
-        raise HctxError(
-            f"no transcripts were found in {', '.join(place[0] for place in PLACES)}; name a FILE"
-        )
+        folders = ", ".join(folder for folder, _ in searched_folders())
+        raise HctxError(f"no transcripts were found in {folders}; name a FILE")
     length = sum(file.stat().st_size for file in chosen)
     with click.progressbar(
         length=length, label="Replaying", file=sys.stderr, hidden=not sys.stderr.isatty()

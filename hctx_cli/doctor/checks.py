@@ -7,6 +7,7 @@ from hctx_cli.doctor import clients, proxy, storage, tools
 from hctx_cli.doctor.findings import Finding, problem
 from hctx_cli.settings import settings_or_defaults
 from hctx_core import HctxError
+from hctx_core.causes import cause_of
 from hctx_core.clients import CLIENTS
 from hctx_core.config import Config
 from hctx_core.index.database import INDEX_ERRORS
@@ -43,4 +44,4 @@ def _findings(check: Check, config: Config) -> Iterator[Finding]:
     try:
         yield from check(config)
     except (HctxError, OSError, *INDEX_ERRORS) as error:
-        yield problem(str(error), "mend that, and run `hctx doctor` again")
+        yield problem(cause_of(error), "mend that, and run `hctx doctor` again")

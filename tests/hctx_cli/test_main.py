@@ -1,5 +1,6 @@
 import os
 import sys
+from pathlib import Path
 
 import click
 import pytest
@@ -62,3 +63,11 @@ def test_reading_the_index_imports_no_slow_module_that_it_does_not_need(hctx, co
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "peewee" in imported
     assert not imported & {"hctx_core.digest.signs", "pathspec", "rapidfuzz", "regex"}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="there a folder in use cannot be deleted")
+def test_a_deleted_working_directory_is_named_as_the_cause(machine):
+    machine.install("agent")
+    Path.cwd().rmdir()
+    assert machine.hctx("search", "word", code=1) == "Error: the current folder no longer exists\n"
+    assert "the current folder no longer exists" in machine.hctx("launch", "--", "agent")

@@ -273,6 +273,14 @@ def test_an_unknown_or_missing_client_is_a_clear_error(hctx):
     assert (missing.returncode, "npm install -g @qoder-ai/qodercli" in missing.stderr) == (1, True)
 
 
+def test_a_script_that_cannot_be_run_is_told_why(machine):
+    assert "./agent does not exist" in machine.hctx("launch", "--", "./agent", code=1)
+    Path("agent").write_bytes(b"#!/bin/sh\r\n")
+    assert "./agent is not executable" in machine.hctx("launch", "--", "./agent", code=1)
+    Path("agent").chmod(0o755)
+    assert "its interpreter was not found" in machine.hctx("launch", "--", "./agent", "--version", code=1)
+
+
 @pytest.mark.parametrize(
     ("arguments", "filed_under"),
     [(["-C", "../shop"], "shop"), (["--dir=../shop"], "shop"), (["hello"], "here")],

@@ -33,12 +33,17 @@ class Transcript(NamedTuple):
     unreadable: int  # lines, such as a last one that was cut off
 
 
+def searched_folders() -> list[tuple[str, str]]:
+    """Where each client's folder is now, with the pattern of its sessions."""
+    return [(os.environ.get(variable) or folder, pattern) for folder, variable, pattern in PLACES]
+
+
 def latest_sessions(count: int) -> list[Path]:
     """The oldest first, each followed by its sub-agents' files."""
     found = [
         file
-        for folder, variable, pattern in PLACES
-        for file in Path(os.environ.get(variable) or folder).expanduser().glob(pattern)
+        for folder, pattern in searched_folders()
+        for file in Path(folder).expanduser().glob(pattern)
         if file.is_file() and file.name.endswith((".jsonl", ".jsonl.zst"))
     ]
     latest = sorted(found, key=lambda file: file.stat().st_mtime)[-count:]

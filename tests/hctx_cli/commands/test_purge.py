@@ -152,3 +152,9 @@ def test_the_dashboard_offers_to_purge_the_continuation_too(continued):
     alone, offer = page(session="first")
     assert ("continued as second" in offer, "session=first&amp;continuations=1" in offer) == (True, True)
     assert page(session="first", continuations="1")[0] > alone
+
+
+def test_a_choice_that_matches_nothing_is_named_whole(machine):
+    ledger.record(session="one", project="/elsewhere")
+    said = machine.hctx("purge", "--session", "one", "--project", code=1)
+    assert re.search(r"nothing is stored for session one in \S.*project\. `hctx export --list`", said)

@@ -140,3 +140,8 @@ def test_it_finds_each_clients_sessions_and_short_ones_gain_only_from_folded_too
     hctx("config", "set", "compression.foldDefinitions", "false")
     assert "(a loss)" in hctx("replay").stdout
     assert "empty.jsonl holds no conversation" in replayed.stderr
+
+
+def test_with_no_transcript_it_names_the_folders_that_it_searched(hctx, monkeypatch, tmp_path):
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path))
+    assert f"no transcripts were found in {tmp_path}, ~/.codex" in hctx("replay").stderr
