@@ -25,6 +25,8 @@ def command(named: str | None, only_list: bool, as_json: bool, output: Path | No
     from hctx_core.digest.terminal import clean
     from hctx_core.index import activity, projects
 
+    if only_list and (as_json or output):
+        raise click.UsageError("--list prints a table, so it goes with neither --json nor -o")
     if output:
         check_replaceable(output, rb'(# Conversation |\{\s*"conversation": ")[0-9a-f]{16}\b')
     save_pending()

@@ -63,3 +63,8 @@ def test_an_id_that_is_unknown_or_fits_several_is_an_error(hctx, proxy, tmp_path
     assert "fits several" in hctx("export", "same").stderr
     assert "no conversation or session" in hctx("export", "other").stderr
     assert "this project has no conversation" in hctx("export", cwd=tmp_path).stderr
+
+
+@pytest.mark.parametrize("options", [["--json"], ["-o", "list.txt"]])
+def test_the_list_refuses_the_options_that_it_would_ignore(machine, options):
+    assert "neither --json nor -o" in machine.hctx("export", "--list", *options, code=2)
