@@ -15,7 +15,8 @@ from hctx_cli.quick_start import uncollected
 def command(refs: tuple[str, ...], full: bool, lines: str | None, grep: str | None, context: int) -> None:
     """Open a ctx:// reference.
 
-    A chapter shows its episodes, an episode its steps, and an output or image itself.
+    A chapter shows its episodes, an episode its steps, and an output or image itself. Without --lines,
+    --grep searches every original under it, and so numbers the lines as --full does.
 
     \b
     Example: hctx decompress ctx://k3x7q2mfab4c --grep FAILED

@@ -16,7 +16,11 @@ class _Handoff(click.Command):
 @click.command("handoff", cls=_Handoff)
 @click.argument("client", shell_complete=complete_client)
 @click.argument("named", metavar="[CONVERSATION] [-- ARGUMENTS]", required=False)
-@click.option("--dry-run", is_flag=True, help="Print what the client would start with, and launch nothing.")
+@click.option(
+    "--dry-run",
+    is_flag=True,
+    help="Print what the client would start with. It launches and stores nothing, so not every reference opens.",
+)
 @click.pass_context
 def command(context: click.Context, client: str, named: str | None, dry_run: bool) -> None:
     """Launch a client on the work of an earlier conversation.
