@@ -4,7 +4,7 @@ from pathlib import Path
 
 
 def cause_of(error: Exception) -> str:
-    """When the working directory has been deleted, as a worktree may be, the system's message names no file."""
+    """The system's message names no file when the working directory, such as a worktree, is gone."""
     if isinstance(error, FileNotFoundError) and not error.filename:
         try:
             Path.cwd()

@@ -19,7 +19,7 @@ class _Handoff(click.Command):
 @click.option(
     "--dry-run",
     is_flag=True,
-    help="Print what the client would start with. It launches and stores nothing, so not every reference opens.",
+    help="Only print what the client would start with. Some of its references open only after a real run.",
 )
 @click.pass_context
 def command(context: click.Context, client: str, named: str | None, dry_run: bool) -> None:
