@@ -3,8 +3,8 @@
 import json
 import sys
 import time
-from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache, partial
 from itertools import chain
 from typing import Literal, NamedTuple
 
@@ -26,6 +26,7 @@ type Label = Literal[
     "compression/unfolded-step",
     "sandbox/unlisted",  # not searched, but purged with the rest: an old version of a file, a long answer
 ]
+type Read = Callable[[int, int, int], bytes]
 UNLISTED: Label = "sandbox/unlisted"
 UNFOLDED: Label = "compression/unfolded-step"
 
@@ -110,7 +111,7 @@ def blocks(original_id: int, first: int = 0, last: int = sys.maxsize) -> Iterato
         yield _unpacked(data)
 
 
-@lru_cache(maxsize=16)  # a search reads many small parts of the same few blocks
+@lru_cache(maxsize=16)  # searches and look-ups come back to the same few blocks
 def _unpacked(data: bytes) -> bytes:
     try:
         return zstd.decompress(data)
@@ -140,11 +141,22 @@ def line_count(row: OriginalRow) -> int:
     return ended + 1 if row.size and read(row.id, row.size - 1) != b"\n" else ended
 
 
-def read(original_id: int, start: int = 0, end: int = sys.maxsize) -> bytes:
+def _joined_blocks(original_id: int, first: int, last: int) -> bytes:
+    return b"".join(blocks(original_id, first, last))
+
+
+def read(
+    original_id: int, start: int = 0, end: int = sys.maxsize, fetch: Callable[..., bytes] = _joined_blocks
+) -> bytes:
     """Bytes `start:end` of the content."""
     first = start // BLOCK_BYTES
     skipped = first * BLOCK_BYTES
-    return b"".join(blocks(original_id, first, (end - 1) // BLOCK_BYTES))[start - skipped : end - skipped]
+    return fetch(original_id, first, (end - 1) // BLOCK_BYTES)[start - skipped : end - skipped]
+
+
+def remembering_read() -> Read:
+    """For many small parts of the same few blocks. Keep it for one transaction only, since ids are reused."""
+    return partial(read, fetch=lru_cache(maxsize=32)(_joined_blocks))
 
 
 def children(original_id: int) -> list[Child]:

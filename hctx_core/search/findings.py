@@ -1,12 +1,13 @@
 """A chunk that matched, read as the asker may see it, with where it came from."""
 
+import json
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from hctx_core.index import originals
 from hctx_core.index.database import database
 from hctx_core.index.episodes import Episodes, Turn
+from hctx_core.index.originals import Read
 from hctx_core.masking import SURROUNDINGS, masked
 from hctx_core.reader import Reader
 from hctx_core.search.chunks import Chunk
@@ -15,8 +16,9 @@ from hctx_core.search.query import Query
 from hctx_core.search.scope import Scope
 from hctx_core.search.terms import Terms
 
-_CHUNK = """SELECT original_id, ref, kind, size, last_used, start, "end", line, heading, is_code
-            FROM chunk JOIN original ON original.id = original_id WHERE chunk.id = ?"""
+_CHUNKS = """SELECT original_id, ref, kind, size, last_used, start, "end", line, heading, is_code
+             FROM json_each(?) AS wanted CROSS JOIN chunk ON chunk.id = wanted.value
+             CROSS JOIN original ON original.id = original_id ORDER BY wanted.key"""
 _HOLDING = """SELECT label, source, project, time, session FROM holding WHERE original_id = ? AND {}
               ORDER BY time DESC LIMIT 1"""
 
@@ -51,7 +53,7 @@ class Finding:
         return f"{role}, {self.turn.detail}" if self.turn.detail else role
 
 
-def read_findings(chunk_ids: list[int], query: Query, scope: Scope) -> list[Finding]:
+def read_findings(chunk_ids: list[int], query: Query, scope: Scope, read: Read) -> list[Finding]:
     episodes, (held, values) = Episodes(), scope.holdings
 
     @cache  # many chunks are of one text
@@ -59,8 +61,7 @@ def read_findings(chunk_ids: list[int], query: Query, scope: Scope) -> list[Find
         holding = Holding(*database.execute_sql(_HOLDING.format(held), (original_id, *values)).fetchone())
         return holding, None if kind == "episode" else episodes.turn_of(original_id, held, tuple(values))
 
-    def read(chunk_id: int) -> Finding:
-        row = database.execute_sql(_CHUNK, (chunk_id,)).fetchone()
+    def finding_of(row: tuple[Any, ...]) -> Finding:
         original_id, ref, kind, size, last_used, start, end, line, heading, is_code = row
         holding, turn = origin_of(original_id, kind)
         if kind == "episode":
@@ -70,20 +71,21 @@ def read_findings(chunk_ids: list[int], query: Query, scope: Scope) -> list[Find
         elif turn and kind == "episode":
             holding, heading = holding._replace(source=turn.call), ""
 
-        with_previous_byte = originals.read(original_id, max(start - 1, 0), end)
+        with_previous_byte = read(original_id, max(start - 1, 0), end)
         text = with_previous_byte[start - end :] if end > start else b""
         edges = (not start or with_previous_byte.startswith(b"\n"), end == size or text.endswith(b"\n"))
         source = f"{holding.source} {turn.detail if turn else ''}"
         passage = Passage(Chunk(start, line, heading, is_code, text), query, _terms, edges, source)
         return Finding(original_id, ref, last_used, holding, turn, heading, passage)
 
-    return [read(chunk_id) for chunk_id in chunk_ids]
+    return list(map(finding_of, database.execute_sql(_CHUNKS, (json.dumps(chunk_ids),)).fetchall()))
 
 
 class Showing:
     """What one reader is shown in one search. Its findings often share a text, which is checked once."""
 
-    def __init__(self, reader: Reader) -> None:
+    def __init__(self, reader: Reader, read: Read) -> None:
+        self._read = read
         self._may_search, self._owns, self._masked = (
             cache(reader.may_search),
             cache(reader.owns),
@@ -96,7 +98,7 @@ class Showing:
             return None
         if self._owns(finding.ref):
             return finding
-        passage, text = finding.passage, _masked_text(finding)
+        passage, text = finding.passage, _masked_text(finding, self._read)
         if text != passage.text and not (passage := passage.with_text(text)).score:
             return None
         return replace(
@@ -109,9 +111,9 @@ class Showing:
         )
 
 
-def _masked_text(finding: Finding) -> str:
+def _masked_text(finding: Finding, read: Read) -> str:
     chunk = finding.passage.chunk
     start = max(chunk.start - SURROUNDINGS, 0)
-    surrounded = originals.read(finding.original_id, start, chunk.end + SURROUNDINGS)
+    surrounded = read(finding.original_id, start, chunk.end + SURROUNDINGS)
     before, after = surrounded[: chunk.start - start], surrounded[chunk.end - start :]
     return masked(finding.passage.text, before.decode(errors="replace"), after.decode(errors="replace"))

@@ -14,6 +14,7 @@ from hctx_core.digest.excerpt import clip
 from hctx_core.digest.terminal import clean
 from hctx_core.index import contexts, originals, transcripts
 from hctx_core.index.database import database
+from hctx_core.index.originals import Read
 from hctx_core.memory.spool import drain
 from hctx_core.reader import MASKED_NOTE, Reader, note_disclosed
 from hctx_core.search.candidates import candidates, fuse
@@ -81,9 +82,10 @@ def search(
         if current:
             within = candidates(query, Matcher(replace(scope, refs=tuple(current))), limit)
             found = fuse([(1.0, within), (1.0, found)], steepness=10)
-        ranked = best_first(read_findings(found, query, scope), current)
+        read = originals.remembering_read()
+        ranked = best_first(read_findings(found, query, scope, read), current)
         hits = Hits(query.caveats())
-        shown = list(_choose(ranked, hits, limit, room, reader))
+        shown = list(_choose(ranked, hits, limit, room, reader, read))
     for ref in {finding.ref for finding in shown if finding.last_used < time.time() - _DAY}:
         with suppress(OperationalError):  # a full disk must not stop a search
             originals.touch(ref)
@@ -101,11 +103,11 @@ def _current_conversation(scope: Scope, reader: Reader | None) -> set[str]:
 
 
 def _choose(
-    ranked: list[Finding], hits: Hits, limit: int, room: tuple[int, ...], reader: Reader | None
+    ranked: list[Finding], hits: Hits, limit: int, room: tuple[int, ...], reader: Reader | None, read: Read
 ) -> Iterator[Finding]:
     """Fills `hits`, and yields the finding behind each."""
     shown, in_view, unspent = Seen(), Seen(reader.in_view() if reader else ""), 0
-    showing, conversation_holding = reader and Showing(reader), cache(transcripts.holding)
+    showing, conversation_holding = reader and Showing(reader, read), cache(transcripts.holding)
     for found, is_outdated in newest_first(steps_for_events(ranked)):
         if len(hits) == limit:
             break

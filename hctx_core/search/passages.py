@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from itertools import pairwise
 from math import sumprod
@@ -185,15 +186,22 @@ def _scaled(worths: Worths, factor: float) -> Worths:
 
 def _parts_and_numbers(chunk: Chunk) -> tuple[list[bytes], list[int]]:
     """Its lines, without the blank ones and with the long ones cut up, and each part's line number."""
-    parts, numbers = [], []
+    parts: list[bytes] = []
+    numbers: list[int] = []
     for number, line in enumerate(chunk.text.split(b"\n"), chunk.line):
-        start = 0
-        while len(line) - start > PART_BYTES:
-            cut = cut_before(line, start, start + PART_BYTES)
-            parts.append(line[start:cut])
-            numbers.append(number)
-            start = cut
-        if start or line.strip():
-            parts.append(line[start:])
+        if len(line) > PART_BYTES:
+            parts += _cut_up(line)
+            numbers += [number] * (len(parts) - len(numbers))
+        elif line.strip():
+            parts.append(line)
             numbers.append(number)
     return parts, numbers
+
+
+def _cut_up(line: bytes) -> Iterator[bytes]:
+    start = 0
+    while len(line) - start > PART_BYTES:
+        cut = cut_before(line, start, start + PART_BYTES)
+        yield line[start:cut]
+        start = cut
+    yield line[start:]

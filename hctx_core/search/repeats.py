@@ -42,7 +42,8 @@ class Seen:
         return _bare_line(best_line) in self._text and self.share_of(lines) >= _MOSTLY
 
     def has_all(self, lines: list[Line]) -> bool:
-        return self.share_of(lines) == 1
+        bare = [_bare_line(line.text) for line in lines]
+        return any(bare) and all(line in self._text for line in bare)
 
 
 def newest_first(ranked: list[Finding]) -> Iterator[tuple[Finding, bool]]:
