@@ -23,6 +23,7 @@ from hctx_core.tools.lines import compile_pattern, matches, numbered, parse_rang
 _TOUCH_EVERY = 3600  # seconds; retention counts in days, and a read should seldom wait for a write
 _LONGEST_KEY = 300  # lines
 _MOST_SLIPS = 3  # characters by which a mistyped reference may differ from the one meant
+_NUMBERED_IN_FULL = "(To open these line numbers, give `full` with `lines`.)\n"
 
 
 class Text(NamedTuple):
@@ -58,7 +59,8 @@ def recall(
             _check_rules(row, reader)
         note_disclosed(row.ref)
     # A pattern looks through everything under a summary: what is sought is seldom in the top layer.
-    full = (full or (bool(pattern) and not lines)) and bool(originals.children(row.id))
+    is_widened = bool(pattern and not lines and not full)
+    full = (full or is_widened) and bool(originals.children(row.id))
     masking = _Masking() if is_foreign else None
 
     def shown(pieces: Iterator[Text | Media]) -> Iterator[Text | Media]:
@@ -83,7 +85,9 @@ def recall(
         else:
             found = numbered(chosen) if len(ranges) > 1 else (line for _, line in chosen)
             otherwise = f"{row.ref} has fewer than {first} lines.\n"
-        pieces = _or_else(map(Text, found), otherwise)
+        pieces = _or_else(
+            map(Text, found), otherwise, _NUMBERED_IN_FULL if reader and is_widened and full else ""
+        )
     return masking.with_note(pieces) if masking else pieces
 
 
@@ -183,6 +187,7 @@ def _lines(pieces: Iterable[Text | Media]) -> Iterator[str]:
         yield last
 
 
-def _or_else(pieces: Iterator[Text], message: str) -> Iterator[Text]:
-    yield next(pieces, Text(message))
+def _or_else(pieces: Iterator[Text], message: str, heading: str) -> Iterator[Text]:
+    first = next(pieces, None)
+    yield Text(heading + first.text if first else message)
     yield from pieces

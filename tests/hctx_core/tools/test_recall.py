@@ -43,6 +43,19 @@ def test_one_layer_opens_unless_full_is_asked(hctx, keep):
     assert "such as 10-40" in hctx("decompress", output, "--lines", "3-2").stderr
 
 
+def test_a_model_is_told_how_to_open_what_grep_found_under_a_summary(keep):
+    output = keep(b"one\ntwo\nthree")
+    episode = keep(b"before\n[short]\nafter\n", kind="episode", children=(Child(output, 7, 14),))
+
+    def opened(ref, **narrowed):
+        return decompress(Decompress(ref=ref, **narrowed), Reader(""), 1000)[0].text
+
+    assert opened(episode, grep="two") == "(To open these line numbers, give `full` with `lines`.)\n3: two\n"
+    assert opened(episode, lines="3", full=True) == "two\n"
+    assert opened(episode, grep="two", full=True) == "3: two\n"
+    assert opened(output, grep="two") == "2: two\n"
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_a_range_is_the_same_wherever_the_blocks_are_cut(keep, seed):
     dice = random.Random(seed)
