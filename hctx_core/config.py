@@ -156,7 +156,7 @@ def check(path: KeyPath, value: Any) -> None:
         raise HctxError(unknown_key(path))
     kind, _ = SETTINGS[_pattern(path)]
     if not kind.accepts(value):
-        given = "" if kind is PROXY else f", not {json.dumps(value)}"  # a proxy's URL may hold a password
+        given = "" if kind is PROXY else f", not {_as_typed(value)}"  # a proxy's URL may hold a password
         raise HctxError(f"{'.'.join(path)} must be {kind.description}{given}")
 
 
@@ -182,7 +182,7 @@ def _leaves(section: dict[str, Any], prefix: KeyPath = ()) -> Iterator[tuple[Key
         path = (*prefix, str(name)) if prefix else split_key(str(name))
         is_section = _pattern(path) in _SECTIONS
         if is_section and not isinstance(value, dict):
-            raise HctxError(f"{'.'.join(path)} must be an object, not {json.dumps(value)}")
+            raise HctxError(f"{'.'.join(path)} must be an object, not {_as_typed(value)}")
         if is_section or (isinstance(value, dict) and value and _pattern(path) not in SETTINGS):
             yield from _leaves(value, path)
         else:
@@ -197,3 +197,7 @@ def _nest(values: dict[KeyPath, Any]) -> dict[str, Any]:
             branch = branch.setdefault(section, {})
         branch[name] = value
     return tree
+
+
+def _as_typed(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -70,6 +70,7 @@ def test_an_unknown_key_in_the_file_is_a_warning(hctx):
     ("content", "cause"),
     [
         ('{"profile": "fast"}', 'profile must be one of aggressive, balanced, careful, not "fast"'),
+        ('{"profile": "快"}', 'careful, not "快"'),
         ('{"compression": {"port": true}}', "compression.port must be a whole number"),
         ('{"sandbox": false}', "sandbox must be an object"),
         ('{"version": 2}', "a newer file needs a newer hctx"),
