@@ -15,6 +15,6 @@ def command(style: str | None) -> None:
     """
     from hctx_hooks.statusline.line import status_line
 
-    given = sys.stdin.buffer
-    line = status_line(b"" if given.isatty() else given.read(), style)
+    is_piped = sys.stdin and not sys.stdin.isatty()
+    line = status_line(sys.stdin.buffer.read() if is_piped else b"", style)
     click.echo(line.encode())  # the client reads UTF-8, whatever the console's encoding
