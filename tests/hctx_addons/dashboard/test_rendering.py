@@ -37,6 +37,16 @@ def test_the_clients_page_names_unused_tools_and_servers_as_text():
     assert "<td>&lt;i&gt;</td>" in page
 
 
+def test_the_clients_page_advises_a_resume_only_while_folding_is_paused():
+    ledger.record(client="codex", input=1, reason="folding is paused (hctx resume)")
+    for is_paused in (True, False):
+        config = Config({"compression": {"paused": is_paused}})
+        template, values = pages.clients(pages.Asked({}, config, Purges()))
+        page = rendering.render(template, "en", query={}, page=template, **values)
+        assert "1 not folded: folding is paused" in page
+        assert ("To go on: hctx resume" in page) == is_paused
+
+
 def test_a_count_of_one_reads_well_in_both_languages():
     ledger.record(session="one", input=1)
     query = {"session": "one"}
