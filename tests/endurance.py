@@ -45,7 +45,8 @@ def kills(count):
             clients = [long_history(2 * life + each, wire=wire) for each in range(2)]
             histories, started = [client.history[:] for client in clients], time.monotonic()
             clients[0].send(base)
-            killer = threading.Timer(dice.uniform(0, time.monotonic() - started), proxy.process.kill)
+            # The next fold may take twice as long, since the first is being indexed meanwhile.
+            killer = threading.Timer(dice.uniform(0, 2 * (time.monotonic() - started)), proxy.process.kill)
             killer.start()
             with suppress(OSError, http.client.HTTPException, LookupError, ValueError):  # the reply broke off
                 clients[1].send(base)
