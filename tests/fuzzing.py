@@ -41,7 +41,7 @@ def mutated(value, data):
     """A copy with a change for each four bytes: one member removed, repeated, or given an odd value."""
     value = copy.deepcopy(value)
     for at in range(0, min(len(data), 16) - 3, 4):
-        if not (places := list(_places(value))):
+        if not (places := list(places_in(value))):
             break
         holder, key = places[int.from_bytes(data[at : at + 3]) % len(places)]
         choice = data[at + 3] % (len(ODD_VALUES) + 3)
@@ -56,10 +56,10 @@ def mutated(value, data):
     return value
 
 
-def _places(value):
+def places_in(value):
     for key in list(value) if isinstance(value, dict) else range(len(value)) if type(value) is list else ():
         yield value, key
-        yield from _places(value[key])
+        yield from places_in(value[key])
 
 
 def _pick(options, data):
@@ -98,15 +98,19 @@ def digests(data):
 
 
 @cache
-def _request(wire):
+def folding_request(wire):
     client = long_history(1, steps=45, wire=wire)
     return client.path, client.body()
 
 
 def requests(data):
+    path, body = folding_request(_pick(WIRES, data))
+    return checked_attempt(path, mutated(body, data[1:]))
+
+
+def checked_attempt(path, body):
     """Any body goes out as it came, or as JSON whose references all open. None makes a fault of ours."""
-    path, body = _request(_pick(WIRES, data))
-    content = json.dumps(mutated(body, data[1:])).encode()
+    content = json.dumps(body).encode()
     request = ModelRequest(*endpoint_at(path), "http://provider", path, content, Caller(), 0)
     attempt = Engine().begin(request, SMALL_WINDOWS)
     assert attempt.reason not in reasons.FAULTS

@@ -1,8 +1,9 @@
+import copy
 import random
 
 import pytest
 
-from tests.fuzzing import TARGETS
+from tests.fuzzing import TARGETS, checked_attempt, folding_request, places_in
 
 RUNS = {"requests": 40, "transcripts": 150, "hook_input": 300}
 
@@ -16,6 +17,23 @@ def test_seeded_bytes_break_no_parser(name):
 
 def test_the_fuzzed_request_is_one_that_folds():
     assert all(TARGETS["requests"](bytes([wire])).fold for wire in range(5))
+
+
+@pytest.mark.parametrize("odd", [None, -1, [None]])
+@pytest.mark.parametrize(
+    ("wire", "name"),
+    [
+        ("anthropic", "data"),
+        ("anthropic", "media_type"),
+        ("anthropic", "cache_control"),
+        ("gemini", "mimeType"),
+    ],
+)
+def test_a_malformed_image_or_cache_mark_does_not_stop_a_fold(wire, name, odd):
+    path, body = copy.deepcopy(folding_request(wire))
+    holder = next(holder for holder, key in places_in(body) if key == name)
+    holder[name] = odd
+    assert checked_attempt(path, body).fold
 
 
 def test_the_request_fuzzer_notices_a_fault_of_ours(monkeypatch):

@@ -3,7 +3,7 @@
 from collections.abc import Buffer
 from typing import ClassVar
 
-from hctx_addons.engine.history.shape import Attachment, Message, Part
+from hctx_addons.engine.history.shape import Message, Part
 from hctx_addons.engine.schedule import Caching
 from hctx_addons.engine.wire import base, bedrock, cache_marks
 from hctx_addons.engine.wire.base import Purpose, SummariesAt, Wire, as_blocks, count
@@ -125,7 +125,7 @@ def _parts(block: Json) -> list[Part]:
         failed = block.get("status") == "failed" or block.get("is_error")
         return base.result_of(inner, block["tool_use_id"], None if failed is None else bool(failed))
     if kind in ("image", "document") and (source := block.get("source", {})).get("type") == "base64":
-        return [Part("media", attachments=(Attachment(source["media_type"], source["data"]),))]
+        return [base.media(source["media_type"], source["data"], block)]
     if kind in ("image", "document", "search_result"):
         return [Part("media", base.spelled_out(block))]
     # What the provider ran itself folds with its turn. A tool search does not: it declares tools.

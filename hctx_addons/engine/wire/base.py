@@ -136,10 +136,17 @@ def opaque(block: Json) -> Part:
     return Part("opaque", spelled_out(block))
 
 
+def media(media_type: Any, base64: Any, block: Json) -> Part:
+    """An image or file that is in the request. A malformed one is kept as it was written."""
+    if isinstance(media_type, str) and isinstance(base64, str):
+        return Part("media", attachments=(Attachment(media_type, base64),))
+    return Part("media", spelled_out(block))
+
+
 def media_at(url: Any, block: Json) -> Part:
     """An image or file in a data URL. One that is only linked to is kept as its link."""
     if isinstance(url, str) and (found := _DATA_URL.match(url)):
-        return Part("media", attachments=(Attachment(found[1], url[found.end() :]),))
+        return media(found[1], url[found.end() :], block)
     return Part("media", spelled_out(block))
 
 

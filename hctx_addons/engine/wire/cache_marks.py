@@ -105,5 +105,5 @@ def _marked_blocks(blocks: Any) -> Iterator[Json]:
     for block in blocks if isinstance(blocks, list) else ():
         if block.get("type") == "tool_result":
             yield from _marked_blocks(block.get("content"))
-        if block.get(_KEY):
+        if block.get(_KEY) and isinstance(block[_KEY], dict):
             yield block

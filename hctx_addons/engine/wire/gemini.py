@@ -5,7 +5,7 @@ import re
 from functools import cache
 from typing import Any, ClassVar
 
-from hctx_addons.engine.history.shape import Attachment, Message, Part
+from hctx_addons.engine.history.shape import Message, Part
 from hctx_addons.engine.wire import base
 from hctx_addons.engine.wire.base import Purpose, Wire, count
 from hctx_addons.engine.wire.body import Body, Json
@@ -84,9 +84,7 @@ def _parts(block: Json) -> list[Part]:
     if blob := field(block, "inlineData"):
         # Google's Python SDK writes the URL-safe alphabet, and the API needs no padding.
         data = blob["data"].replace("-", "+").replace("_", "/")
-        return [
-            Part("media", attachments=(Attachment(field(blob, "mimeType"), data + "=" * (-len(data) % 4)),))
-        ]
+        return [base.media(field(blob, "mimeType"), data + "=" * (-len(data) % 4), block)]
     if "text" in block:
         return [Part("thinking" if block.get("thought") else "text", block["text"])]
     unsigned = {key: block[key] for key in block if key not in ("thought", *spellings("thoughtSignature"))}
