@@ -3,6 +3,8 @@ import random
 
 import pytest
 
+from hctx_addons.engine import reasons
+from hctx_cli.simulator.client import WIRES
 from tests.fuzzing import TARGETS, checked_attempt, folding_request, places_in
 
 RUNS = {"requests": 40, "transcripts": 150, "hook_input": 300}
@@ -34,6 +36,16 @@ def test_a_malformed_image_or_cache_mark_does_not_stop_a_fold(wire, name, odd):
     holder = next(holder for holder, key in places_in(body) if key == name)
     holder[name] = odd
     assert checked_attempt(path, body).fold
+
+
+@pytest.mark.parametrize("wire", WIRES)
+def test_a_call_whose_name_is_not_text_passes_untouched(wire):
+    path, body = copy.deepcopy(folding_request(wire))
+    for holder, key in places_in(body):
+        if key == "name" and holder.keys() & {"input", "arguments", "args"}:
+            holder[key] = -1
+    attempt = checked_attempt(path, body)
+    assert (attempt.reason, attempt.body) == (reasons.UNKNOWN_FORMAT, None)
 
 
 def test_the_request_fuzzer_notices_a_fault_of_ours(monkeypatch):

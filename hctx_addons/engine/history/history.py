@@ -205,6 +205,8 @@ def _entry_after(before: MessageFacts, message: Message) -> MessageFacts:
         outline = b""
     size, marks = _MESSAGE_SIZE, []
     for part in parts:
+        if part.kind == "call" and not isinstance(part.tool, str):
+            raise TypeError("a tool's name must be text")  # so the request passes as an unknown format
         content = _content(part)
         size += len(content) + ATTACHMENT_SIZE * len(part.attachments)
         if role == "system" or part.kind == "thinking" or (part.kind == "text" and not part.text.strip()):
