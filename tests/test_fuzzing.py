@@ -48,6 +48,19 @@ def test_a_call_whose_name_is_not_text_passes_untouched(wire):
     assert (attempt.reason, attempt.body) == (reasons.UNKNOWN_FORMAT, None)
 
 
+def test_a_fold_is_not_taken_over_by_a_history_with_other_step_numbers():
+    path, body = copy.deepcopy(folding_request("gemini"))
+    contents = body["contents"]
+    at = [at for at, message in enumerate(contents) if "functionResponse" in message["parts"][0]][11]
+    contents[at]["parts"] = []
+    with_empty_message = checked_attempt(path, body)
+    del contents[at]
+    without = checked_attempt(path, body)
+    assert without.reading.history.length < with_empty_message.reading.history.length
+    assert without.new_fold
+    assert without.fold.cut < without.reading.history.length
+
+
 def test_the_request_fuzzer_notices_a_fault_of_ours(monkeypatch):
     monkeypatch.setattr("hctx_addons.engine.next_fold.fold_at", lambda *_: 1 / 0)
     with pytest.raises(AssertionError):
