@@ -52,7 +52,9 @@ class Conversations:
             for stored in heads.with_outlines([position.outline for position in positions]) + unsaved:
                 found.setdefault(stored.outline, {})[stored.exact] = stored
             for length, position in zip(lengths, positions, strict=True):
-                head = self._fitting(history, position, found.get(position.outline, {}))
+                if position.outline not in found:
+                    continue
+                head = self._fitting(history, position, found[position.outline])
                 # An empty message is in no hash, but may part two steps, and a fold goes by their numbers.
                 if head and (not head.fold_ref or head.length == length):
                     return head
