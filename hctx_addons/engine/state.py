@@ -47,9 +47,8 @@ class State:
     # The same conversation as it would have gone without us.
     direct_tokens: int = 0
     size: int = 0  # bytes of history that `direct_tokens` covers
-    leeway: float = (
-        0.0  # input tokens that we may still spend before our bill is too far above the direct one
-    )
+    # Input tokens that we may still spend before our bill is too far above the direct one.
+    leeway: float = 0.0
 
 
 def new_conversation_id() -> str:

@@ -86,11 +86,9 @@ class Showing:
 
     def __init__(self, reader: Reader, read: Read) -> None:
         self._read = read
-        self._may_search, self._owns, self._masked = (
-            cache(reader.may_search),
-            cache(reader.owns),
-            cache(masked),
-        )
+        self._may_search = cache(reader.may_search)
+        self._owns = cache(reader.owns)
+        self._masked = cache(masked)
 
     def of(self, finding: Finding) -> Finding | None:
         """With keys masked, unless the reader owns it. None if its rules forbid it, or only a key matched."""

@@ -85,9 +85,8 @@ def recall(
         else:
             found = numbered(chosen) if len(ranges) > 1 else (line for _, line in chosen)
             otherwise = f"{row.ref} has fewer than {first} lines.\n"
-        pieces = _or_else(
-            map(Text, found), otherwise, _NUMBERED_IN_FULL if reader and is_widened and full else ""
-        )
+        heading = _NUMBERED_IN_FULL if reader and is_widened and full else ""
+        pieces = _or_else(map(Text, found), otherwise, heading)
     return masking.with_note(pieces) if masking else pieces
 
 
