@@ -1,7 +1,6 @@
 import os
 import re
 import signal
-import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +12,7 @@ from hctx_cli.main import main
 from hctx_core.config import load_config
 from launchers import daemon
 from tests.machine import Machine
+from tests.ports import unused_port
 
 _MOVES_A_CLIENT = re.compile(
     r"XDG_CONFIG_HOME|ZDOTDIR|GOOSE_PATH_ROOT|\w+_(CONFIG|STATE)_DIR"
@@ -85,9 +85,7 @@ def hctx():
 
 @pytest.fixture
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    return unused_port()
 
 
 @pytest.fixture

@@ -3,7 +3,6 @@
 import json
 import os
 import secrets
-import socket
 import subprocess
 import tempfile
 import time
@@ -12,6 +11,8 @@ import urllib.request
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
+
+from tests.ports import unused_port
 
 TOOLS = Path(os.environ.get("HCTX_TEST_SERVER", ""))
 _GATEWAY_KEY = f"sk-{secrets.token_hex(24)}"
@@ -47,9 +48,7 @@ def post(url, body):
 
 @contextmanager
 def _serving(command, health, **variables):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = unused_port()
     url, command = f"http://127.0.0.1:{port}", ["nice", *command, "--host", "127.0.0.1", "--port", port]
     with (
         tempfile.TemporaryFile() as log,
