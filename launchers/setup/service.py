@@ -103,6 +103,8 @@ def install(config: Config) -> Service:
     proxy = daemon.find_proxy()
     if proxy and proxy.record.url != url_of(config["compression.host"], config["compression.port"]):
         refuse_while_clients_run("They need the proxy at its old address, so close them first.")
+        if proxy.record.port != config["compression.port"]:
+            daemon.check_can_listen(config)  # raises now, while base URLs still lead to a proxy
         daemon.stop(proxy, on_waiting=lambda count: None)
     elif service.is_current() and _proxy_answers():
         return service

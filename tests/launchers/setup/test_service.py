@@ -3,6 +3,7 @@
 import ast
 import json
 import plistlib
+import socket
 import sys
 from pathlib import Path
 from xml.etree import ElementTree
@@ -15,6 +16,7 @@ from hctx_core.index import ledger
 from launchers import daemon
 from launchers.setup.service import service_for
 from tests.machine import sample
+from tests.ports import unused_port
 
 with_systemd = pytest.mark.skipif(sys.platform != "linux", reason="the stand-in is for systemd")
 
@@ -43,18 +45,31 @@ def test_a_base_url_works_at_once_and_goes_with_its_service(machine, free_port):
 
 
 @with_systemd
-def test_base_urls_follow_a_new_port_and_plan_hosts_stay_direct(machine, free_port):
+def test_base_urls_follow_a_new_port_and_plan_hosts_stay_direct(machine):
     machine.install_systemd()
     urls = {"plan": "https://open.bigmodel.cn/api/anthropic", "own": "https://api.deepseek.com"}
     providers = {name: {"options": {"baseURL": url}} for name, url in urls.items()}
     file = machine.write(".zcode/v2/config.json", json.dumps({"provider": providers}))
     machine.hctx("setup", "zcode", "--apply")
-    machine.hctx("config", "set", "compression.port", free_port + 1)
+    machine.hctx("config", "set", "compression.port", new_port := unused_port())
     assert "which is not our address now" in machine.hctx("doctor", code=1)
     machine.hctx("setup", "zcode", "--apply")
     now = [each["options"]["baseURL"] for each in json.loads(file.read_text())["provider"].values()]
-    assert now == [urls["plan"], f"http://127.0.0.1:{free_port + 1}/bili/{urls['own']}"]
-    assert daemon.find_proxy().record.port == free_port + 1
+    assert now == [urls["plan"], f"http://127.0.0.1:{new_port}/bili/{urls['own']}"]
+    assert daemon.find_proxy().record.port == new_port
+
+
+@with_systemd
+def test_a_new_port_that_is_taken_leaves_the_proxy_where_base_urls_lead(machine, free_port):
+    machine.install_systemd()
+    models = machine.write(".workbuddy/models.json", sample("models.json"))
+    machine.hctx("setup", "workbuddy", "--apply")
+    applied = models.read_bytes()
+    with socket.create_server(("127.0.0.1", 0)) as held:
+        machine.hctx("config", "set", "compression.port", held.getsockname()[1])
+        assert "cannot listen on" in machine.hctx("setup", "workbuddy", "--apply")
+    assert models.read_bytes() == applied
+    assert daemon.find_proxy().record.port == free_port
 
 
 def test_without_a_service_manager_no_base_url_is_changed(machine):
