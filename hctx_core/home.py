@@ -89,6 +89,7 @@ def project_of(folder: str | Path) -> str:
     return stored_name(git.parent if git.name in (".git", ".bare") else git)
 
 
+@lru_cache(maxsize=1024)
 def folder_of(project: str) -> Path:
     """The inverse of `stored_name`."""
     return Path(re.sub(r"\\u(dc[0-9a-f]{2})", lambda escape: chr(int(escape[1], 16)), project))

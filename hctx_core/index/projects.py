@@ -14,6 +14,7 @@ OTHER_ACCOUNT = "(another account)"
 
 _LOOK_EVERY = 600  # seconds
 _NOTE = "INSERT OR IGNORE INTO folder VALUES (?, ?)"
+_WITH_FINGERPRINT = "SELECT project FROM folder WHERE fingerprint = ?"
 # Every project name. It skips along the index from each name to the next; DISTINCT would read every holding.
 _STORED = """WITH RECURSIVE stored(name) AS (
         SELECT '' UNION SELECT (SELECT min(project) FROM holding WHERE project > name) FROM stored)
@@ -30,12 +31,15 @@ def named(folder: str) -> str:
 
 def names_of(project: str) -> tuple[str, ...]:
     """Its present name, then its names before a move, and those of its worktrees."""
-    if not Path(project).is_absolute():
+    if not _is_folder(project):
         return (project,)
     open_index()
-    alike = database.execute_sql("SELECT project FROM folder WHERE fingerprint = ?", (_fingerprint(project),))
-    moved = [name for (name,) in alike.fetchall() if not _is_there(name)]  # one that still exists is a copy
-    worktrees = [name for name in _stored_folders() if name != project and _is_worktree_of(name, project)]
+    others = [name for name in _stored_folders() if name != project]
+    moved = []
+    if gone := {name for name in others if not _is_there(name)}:  # one that still exists is at most a copy
+        alike = database.execute_sql(_WITH_FINGERPRINT, (_fingerprint(project),)).fetchall()
+        moved = [name for (name,) in alike if name in gone]
+    worktrees = [name for name in others if _is_worktree_of(name, project)]
     return tuple(dict.fromkeys([project, *moved, *worktrees]))
 
 
@@ -64,25 +68,31 @@ def unknown() -> list[str]:
     return ["", *(name for name in vanished() if name not in seen)]
 
 
+@lru_cache(maxsize=1024)  # each search asks for every project, and pathlib is slow
+def _is_folder(project: str) -> bool:
+    return Path(project).is_absolute()
+
+
 def _is_there(project: str) -> bool:
     return os.path.lexists(home.folder_of(project))
 
 
 def _stored_folders() -> list[str]:
-    return [name for (name,) in database.execute_sql(_STORED).fetchall() if Path(name).is_absolute()]
+    return [name for (name,) in database.execute_sql(_STORED).fetchall() if _is_folder(name)]
 
 
 def _is_worktree_of(name: str, project: str) -> bool:
     """0.2.0 stored each worktree as a project. A removed one is recognised by "worktree" in its path."""
     with suppress(OSError, ValueError):
         was_one = "worktree" in name.removeprefix(project) and not _is_there(name)
-        return (was_one or Path(name, ".git").is_file()) and home.project_of(name) == project
+        is_one = os.path.isfile(f"{name}/.git")  # noqa: PTH113 (quicker)
+        return (was_one or is_one) and home.project_of(name) == project
     return False
 
 
 @lru_cache(maxsize=256)
 def _recent_fingerprint(project: str, _period: int) -> str:
-    return _fingerprint(project) if Path(project).is_absolute() else ""
+    return _fingerprint(project) if _is_folder(project) else ""
 
 
 def _fingerprint(project: str) -> str:
