@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from functools import lru_cache
 from pathlib import Path
 
 from msgspec import Struct, field
@@ -78,8 +79,7 @@ def read_policy(
 
     With `by_prefix`, a command without a wildcard also stands for itself with more arguments.
     """
-    files = [user / "settings.json"]
-    files += [folder / name / file for folder in folders for file in ("settings.json", "settings.local.json")]
+    files = _settings_files(user, name, tuple(folders))
     cwd, policy = folders[-1], Policy()
     limits = Limits("", writable=[cwd], settings_folders=[cwd / name])
     # Confined code must not be able to loosen the rules, or plant something that runs unconfined later.
@@ -109,6 +109,12 @@ def read_policy(
     limits.hidden += [rule for rule in policy.reads if rule.denies]
     policy.limits = limits if limits.origin else None
     return policy
+
+
+@lru_cache(maxsize=16)  # they are read for each call, and pathlib is slow to make a path
+def _settings_files(user: Path, name: str, folders: tuple[Path, ...]) -> tuple[Path, ...]:
+    in_project = ("settings.json", "settings.local.json")
+    return (user / "settings.json", *(folder / name / file for folder in folders for file in in_project))
 
 
 def _add_rule(

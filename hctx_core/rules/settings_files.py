@@ -6,6 +6,7 @@ import sys
 import tomllib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -43,11 +44,13 @@ def load[T](files: Iterable[Path], shape: type[T]) -> Iterator[tuple[Path, T]]:
     """Each JSON or TOML file that exists, as `shape`."""
     for file, content in contents(files):
         with reading(file):
-            written: Any = (
-                tomllib.loads(text_of(content)) if file.suffix == ".toml" else config.parse(content)
-            )
-            settings = msgspec.convert(written, shape)
+            settings = msgspec.convert(_parsed(content, file.suffix), shape)
         yield file, settings
+
+
+@lru_cache(maxsize=32)  # the files are read for each call, and JSON with comments is slow to parse
+def _parsed(content: bytes, suffix: str) -> dict[str, Any]:
+    return tomllib.loads(text_of(content)) if suffix == ".toml" else config.parse(content)
 
 
 def user_folder(variable: str, default: str) -> Path:
