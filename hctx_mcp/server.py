@@ -6,7 +6,7 @@ import os
 import sys
 import threading
 from collections.abc import AsyncIterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import asynccontextmanager, suppress
 from itertools import count
 from typing import Any, NoReturn, cast
@@ -27,10 +27,12 @@ from hctx_mcp.paging import fitted
 from hctx_mcp.roots import folder_by_roots
 from hctx_mcp.tool import Reply, Tool, text_content
 from hctx_mcp.tools import instructions, is_switched_on, offered_tools
+from hctx_mcp.tools.search import get_ready
 from hctx_mcp.workspace import Workspace
 
 _LONGEST_ERROR = 2000
 _PROGRESS_SECONDS = 5
+_GETTING_READY_SECONDS = 0.03
 
 # These threads last, unlike anyio's, so each keeps its connection to the index and its prepared statements.
 _workers = ThreadPoolExecutor(32)
@@ -63,6 +65,8 @@ def build_server(workspace: Workspace) -> Server[Any]:
     @asynccontextmanager
     async def lifespan(_: Server[Any]) -> AsyncIterator[None]:
         threading.Thread(target=_expire, args=(workspace,), daemon=True).start()
+        # A call that came meanwhile would go to another thread. What fails here, a search will report.
+        wait([_workers.submit(get_ready, workspace)], _GETTING_READY_SECONDS)
         try:
             yield
         finally:

@@ -14,15 +14,12 @@ from hctx_core.search.chunks import Chunk
 from hctx_core.search.passages import Passage
 from hctx_core.search.query import Query
 from hctx_core.search.scope import Scope
-from hctx_core.search.terms import Terms
 
 _CHUNKS = """SELECT original_id, ref, kind, size, last_used, start, "end", line, heading, is_code
              FROM json_each(?) AS wanted CROSS JOIN chunk ON chunk.id = wanted.value
              CROSS JOIN original ON original.id = original_id ORDER BY wanted.key"""
 _HOLDING = """SELECT label, source, project, time, session FROM holding WHERE original_id = ? AND {}
               ORDER BY time DESC LIMIT 1"""
-
-_terms = Terms()
 
 
 class Holding(NamedTuple):
@@ -75,7 +72,7 @@ def read_findings(chunk_ids: list[int], query: Query, scope: Scope, read: Read) 
         text = with_previous_byte[start - end :] if end > start else b""
         edges = (not start or with_previous_byte.startswith(b"\n"), end == size or text.endswith(b"\n"))
         source = f"{holding.source} {turn.detail if turn else ''}"
-        passage = Passage(Chunk(start, line, heading, is_code, text), query, _terms, edges, source)
+        passage = Passage(Chunk(start, line, heading, is_code, text), query, edges, source)
         return Finding(original_id, ref, last_used, holding, turn, heading, passage)
 
     return list(map(finding_of, database.execute_sql(_CHUNKS, (json.dumps(chunk_ids),)).fetchall()))

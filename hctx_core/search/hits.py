@@ -17,6 +17,7 @@ from hctx_core.index.database import database
 from hctx_core.index.originals import Read
 from hctx_core.memory.spool import drain
 from hctx_core.reader import MASKED_NOTE, Reader, note_disclosed
+from hctx_core.search import vocabulary
 from hctx_core.search.candidates import candidates, fuse
 from hctx_core.search.findings import Finding, Showing, read_findings
 from hctx_core.search.indexing import catch_up
@@ -72,6 +73,26 @@ def search(
     """Any text is a valid query. `room` is the bytes for each hit, by rank. No `reader` means the user."""
     drain()
     catch_up()
+    hits, shown = _find(text, scope, limit, room, reader)
+    for ref in {finding.ref for finding in shown if finding.last_used < time.time() - _DAY}:
+        with suppress(OperationalError):  # a full disk must not stop a search
+            originals.touch(ref)
+    if foreign := [f"{each.ref} {each.passage.text}" for each in shown if each.is_foreign]:
+        note_disclosed(" ".join(foreign))
+    return hits
+
+
+def rehearse(scope: Scope, reader: Reader) -> None:
+    """Loads the vocabulary and prepares this thread's statements, which takes longer than a search does.
+
+    It writes nothing.
+    """
+    describe_hits(_find(vocabulary.current().sample(), scope, DEFAULT_LIMIT, _PASSAGE_BYTES, reader)[0])
+
+
+def _find(
+    text: str, scope: Scope, limit: int, room: tuple[int, ...], reader: Reader | None
+) -> tuple[Hits, list[Finding]]:
     if reader:
         scope = replace(scope, in_view=reader.conversations)
     with database.atomic():  # one view of the index, whatever is deleted meanwhile
@@ -85,13 +106,7 @@ def search(
         read = originals.remembering_read()
         ranked = best_first(read_findings(found, query, scope, read), current)
         hits = Hits(query.caveats())
-        shown = list(_choose(ranked, hits, limit, room, reader, read))
-    for ref in {finding.ref for finding in shown if finding.last_used < time.time() - _DAY}:
-        with suppress(OperationalError):  # a full disk must not stop a search
-            originals.touch(ref)
-    if foreign := [f"{each.ref} {each.passage.text}" for each in shown if each.is_foreign]:
-        note_disclosed(" ".join(foreign))
-    return hits
+        return hits, list(_choose(ranked, hits, limit, room, reader, read))
 
 
 def _current_conversation(scope: Scope, reader: Reader | None) -> set[str]:

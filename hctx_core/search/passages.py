@@ -4,15 +4,14 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
-from itertools import pairwise
 from math import sumprod
 from typing import NamedTuple
 
 from hctx_core.digest.terminal import clean
 from hctx_core.search.chunks import LEADS_ON, Chunk, cut_before
 from hctx_core.search.outlines import SEPARATOR
-from hctx_core.search.query import Query, Worths
-from hctx_core.search.terms import Terms
+from hctx_core.search.query import Match, Query, Worths
+from hctx_core.search.sightings import terms_of
 
 PART_BYTES = 240  # a longer line is judged in parts
 _WHOLE_LINE_PARTS = 4  # and one with more than these is shown in parts too
@@ -37,39 +36,35 @@ class Line(NamedTuple):
 
 
 class Passage:
-    def __init__(
-        self, chunk: Chunk, query: Query, terms: Terms, edges: tuple[bool, bool], source: str = ""
-    ) -> None:
+    def __init__(self, chunk: Chunk, query: Query, edges: tuple[bool, bool], source: str = "") -> None:
         """`edges` says whether the chunk starts, and ends, together with a line."""
-        self._query, self._terms = query, terms
-        self.chunk, self._edges, self._source = chunk, edges, source
+        self.chunk, self._query, self._edges, self._source = chunk, query, edges, source
         self._parts, self._numbers = _parts_and_numbers(chunk)
+        names = [name.encode().replace(b"\n", b" ") for name in (chunk.heading, source)]
+        sighted = query.spotter.terms_by_line([*self._parts, *names])
+        in_heading = query.match(sighted.pop(len(self._parts), "")).worths
+        in_source = query.match(sighted.pop(len(self._parts) + 1, "")).worths
         # By their position, the parts that have a word of the query: its worth in them, and their bonus.
         self._found: dict[int, Worths] = {}
         self._bonus: dict[int, float] = {}
-        for at in self._parts_with_clues():
-            text = self._parts[at]
-            if any(worths := query.worths_in(sequence := terms.of(text).split())):
-                self._found[at], self._bonus[at] = worths, self._bonus_of(text, sequence, worths)
-        in_heading = self._worths_in(chunk.heading.encode())
+        for at, terms in sighted.items():
+            if (match := query.match(terms)).word_count:
+                self._found[at], self._bonus[at] = match.worths, self._bonus_of(self._parts[at], match)
         in_chunk = (_scaled(worths, _IN_CHUNK) for worths in set(self._found.values()))
-        in_source = _scaled(self._worths_in(source.encode()), _IN_SOURCE)
-        around = tuple(map(max, _scaled(in_heading, _IN_HEADING), in_source, *in_chunk))
+        around = tuple(map(max, _scaled(in_heading, _IN_HEADING), _scaled(in_source, _IN_SOURCE), *in_chunk))
 
         self._answers = self._answers_within(around)
         self.score = max(self._answers.values(), default=sum(around))
-        if any(in_heading) and (name := terms.of(chunk.heading.rpartition(SEPARATOR)[2].encode()).split()):
+        if any(in_heading) and (name := terms_of(chunk.heading.rpartition(SEPARATOR)[2].encode()).split()):
             named = sum(term in query.meanings for term in name) / len(name)
-            self.score += _NAMES_SECTION * named**0.5 * sum(query.worths_in(name))
+            self.score += _NAMES_SECTION * named**0.5 * sum(query.match(" ".join(name)).worths)
 
     @cached_property
     def text(self) -> str:
         return self.chunk.text.decode(errors="replace")
 
     def with_text(self, text: str) -> "Passage":
-        return Passage(
-            self.chunk._replace(text=text.encode()), self._query, self._terms, self._edges, self._source
-        )
+        return Passage(self.chunk._replace(text=text.encode()), self._query, self._edges, self._source)
 
     def lines(self, budget: int) -> list[Line]:
         """The best lines and their surroundings, in about `budget` bytes."""
@@ -145,17 +140,6 @@ class Passage:
                 values[at] = faded
         return sorted(range(len(values)), key=values.__getitem__, reverse=True)
 
-    def _parts_with_clues(self) -> set[int]:
-        """Those that may have a word of the query. Only they are worth turning into terms."""
-        # As `str`, in which Python finds a substring several times as fast.
-        bare = b"\n".join(self._parts).lower().replace(b"_", b"").decode("latin_1")
-        parts = list(enumerate(bare.split("\n")))
-        found = {at for clue in self._query.clues if clue in bare for at, part in parts if clue in part}
-        return found if bare.isascii() else found.union(at for at, part in parts if not part.isascii())
-
-    def _worths_in(self, text: bytes) -> Worths:
-        return self._query.worths_in(self._terms.of(text).split())
-
     def _answers_within(self, around: Worths) -> dict[int, float]:
         """How well each found line answers. A word counts once: in the line, near it, or around it."""
         to_neighbours = [around] * len(self._parts)
@@ -167,15 +151,12 @@ class Passage:
             answers[at] = sum(map(max, worths, around, *nearby)) + self._bonus[at]
         return answers
 
-    def _bonus_of(self, text: bytes, sequence: list[str], worths: Worths) -> float:
-        pairs = self._query.pairs
-        in_order = len(pairs.intersection(pairwise(sequence))) / len(pairs) if pairs else 0
-        bonus = _IN_ORDER * in_order + (_VERBATIM if text.lower().find(self._query.typed) >= 0 else 0)
-        has_several_words = len(worths) - worths.count(0) > 1
-        if has_several_words and _STARTS_VALUE.search(text) and (sets := _SETS_VALUE.search(text)):
-            in_name = [worth for worth in self._worths_in(sets[1]) if worth]
-            if len(in_name) > 1:
-                bonus += _NAMES_VALUE * sum(in_name)
+    def _bonus_of(self, text: bytes, match: Match) -> float:
+        bonus = _IN_ORDER * match.in_order + (_VERBATIM if text.lower().find(self._query.typed) >= 0 else 0)
+        if match.word_count > 1 and _STARTS_VALUE.search(text) and (sets := _SETS_VALUE.search(text)):
+            in_name = self._query.match(terms_of(sets[1]))
+            if in_name.word_count > 1:
+                bonus += _NAMES_VALUE * sum(in_name.worths)
         return bonus
 
 

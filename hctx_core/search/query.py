@@ -5,10 +5,12 @@ import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice, pairwise
+from typing import NamedTuple
 
 from hctx_core.search import vocabulary
 from hctx_core.search.scope import Matcher, any_of
-from hctx_core.search.terms import Terms, is_cjk, is_word, spellings, stem
+from hctx_core.search.sightings import Spotter, terms_of
+from hctx_core.search.terms import is_cjk, is_word, spellings, stem
 from hctx_core.text import to_bytes
 
 LONGEST_QUERY = 2000
@@ -35,6 +37,14 @@ _PARTICLES = frozenset("的了是在和与或把被我你它这那个要")
 type Worths = tuple[float, ...]
 
 
+class Match(NamedTuple):
+    """How much of a query is in a text."""
+
+    worths: Worths
+    word_count: int
+    in_order: float  # the share of the query's neighbouring terms that are neighbours in the text too
+
+
 @dataclass(frozen=True)
 class Word:
     terms: tuple[str, ...]  # its stem, or those of similar words if it is not in the index
@@ -50,7 +60,7 @@ class Query:
     words: list[Word]
     sequence: list[str]  # every term in the order typed
     missing: list[str]  # words that are nowhere in scope, and resemble none that is
-    _worths: dict[frozenset[str], Worths] = field(default_factory=dict)
+    _matches: dict[str, Match] = field(default_factory=dict)
 
     def caveats(self) -> list[str]:
         """What a reader must know, so as not to take the hits for more than they are."""
@@ -67,43 +77,38 @@ class Query:
         return set(pairwise(self.sequence))
 
     @cached_property
-    def clues(self) -> list[str]:
-        """Every lower-case ASCII line with one of the terms has one. Looking is far cheaper than stemming."""
-        # Stemming may change a word's last kept letter to one of these, as in "retry" and "retri".
-        beginnings = (term[:-1] if term[-1] in "eil" and len(term) > 1 else term for term in self.meanings)
-        clues = ["\\u"]  # JSON may spell any letter so
-        for beginning in sorted(filter(str.isascii, beginnings), key=len):
-            if not any(map(beginning.__contains__, clues)):  # "time" finds "timeout" too
-                clues.append(beginning)
-        return clues
+    def spotter(self) -> Spotter:
+        """A word such as "of" counts only in a pair, beside a telling one."""
+        return Spotter(set(self.meanings), with_neighbours=not set(self.sequence) <= set(self.meanings))
 
     @cached_property
     def meanings(self) -> dict[str, dict[int, float]]:
-        """For each term, the words that it stands for, by position, and how fully."""
+        """For each term, the words that it stands for, by position, and what it is worth to each."""
         meanings: dict[str, dict[int, float]] = {}
+        total = sum(word.weight for word in self.words)
         for at, word in enumerate(self.words):
             for term in word.kin + word.terms:
-                meanings.setdefault(term, {})[at] = 1 if term in word.terms else _KIN_WORTH
+                fullness = 1 if term in word.terms else _KIN_WORTH
+                meanings.setdefault(term, {})[at] = fullness * word.weight / total
         return meanings
 
-    def worths_in(self, terms: list[str]) -> Worths:
+    def match(self, terms: str) -> Match:
         """Of a text with these terms. Most lines have the same few of ours, so the result is kept."""
-        present = frozenset(filter(self.meanings.__contains__, terms))
-        if present not in self._worths:
-            total = sum(word.weight for word in self.words)
-            worths = [0.0] * len(self.words)
-            for term in present:
-                for at, fullness in self.meanings[term].items():
-                    worths[at] = max(worths[at], fullness * self.words[at].weight / total)
-            self._worths[present] = tuple(worths)
-        return self._worths[present]
+        if terms not in self._matches:
+            sequence, worths = terms.split(), [0.0] * len(self.words)
+            for term in self.meanings.keys() & sequence:
+                for at, worth in self.meanings[term].items():
+                    worths[at] = max(worths[at], worth)
+            in_order = len(self.pairs.intersection(pairwise(sequence))) / max(len(self.pairs), 1)
+            self._matches[terms] = Match(tuple(worths), len(worths) - worths.count(0), in_order)
+        return self._matches[terms]
 
 
 def read_query(text: str, matcher: Matcher) -> Query:
     text = text.strip()[:LONGEST_QUERY]
     words = {spelling: _look_up(spelling, matcher) for spelling in _telling_spellings(text)}
     missing = [spelling for spelling, word in words.items() if not word and not is_cjk(spelling)]
-    sequence = Terms().of(to_bytes(text)).split()[:_MOST_WORDS]
+    sequence = terms_of(to_bytes(text)).split()[:_MOST_WORDS]
     if len(sequence) > 1 and is_cjk(sequence[-1]) and sequence[-2][1:] == sequence[-1]:
         sequence.pop()  # a run's last character is a term only where the run ends, and the text's may go on
     return Query(text, [word for word in words.values() if word], sequence, missing)

@@ -23,7 +23,9 @@ _HASH = re.compile(r"(?:[A-Za-z]*+[0-9]++){3}|[0-9a-f]{7,}$(?<![a-f]{7})")
 _ESCAPES = re.compile(rb"\x1b\[[0-9;?]*[A-Za-z]|\\[nt]")  # they would stick to the word that follows
 _CODE_POINTS = re.compile(rb"(?:\\u(?!00[0-7])[0-9a-fA-F]{4})+")  # how JSON often spells all but ASCII
 _ESCAPE, _BACKSLASH = b"\x1b\\"  # as numbers, which `in` finds ten times as fast
-_SEPARATORS = bytes(byte if byte > 127 or chr(byte).isalnum() or byte == 95 else 32 for byte in range(256))
+_SEPARATORS = bytes(
+    byte if byte > 127 or chr(byte).isalnum() or byte in b"_\n" else 32 for byte in range(256)
+)
 
 
 class _PerThread(threading.local):
@@ -77,6 +79,14 @@ def _parts_and_whole(word: str) -> list[str]:
     return parts if len(word) <= LONGEST_WORD else [part[:LONGEST_WORD] for part in parts]
 
 
+def words_in(text: bytes, line_end: bytes = b"") -> list[bytes]:
+    """What stands between ASCII signs. With `line_end`, that word is put in for each line break."""
+    if _ESCAPE in text or _BACKSLASH in text:
+        text = _CODE_POINTS.sub(_unescaped, _ESCAPES.sub(b" ", text))
+    text = text.translate(_SEPARATORS)
+    return (text.replace(b"\n", b" %b " % line_end) if line_end else text).split()
+
+
 def _unescaped(run: re.Match[bytes]) -> bytes:
     return bytes.fromhex(run[0].replace(b"\\u", b"").decode()).decode("utf_16_be", errors="replace").encode()
 
@@ -90,9 +100,7 @@ class Terms(dict[bytes, str]):
 
     def of(self, text: bytes) -> str:
         """The terms in their order, with spaces between."""
-        if _ESCAPE in text or _BACKSLASH in text:
-            text = _CODE_POINTS.sub(_unescaped, _ESCAPES.sub(b" ", text))
-        return " ".join(map(self.__getitem__, text.translate(_SEPARATORS).split()))
+        return " ".join(map(self.__getitem__, words_in(text)))
 
     def __missing__(self, word: bytes) -> str:
         if word.isdigit():

@@ -52,6 +52,10 @@ class Vocabulary:
     def __contains__(self, word: str) -> bool:
         return word in self._by_length.get(len(word), ())
 
+    def sample(self) -> str:
+        """A few of its words."""
+        return " ".join(self._lines.rsplit("\n", 4)[1:])
+
     def containing(self, part: str) -> list[str]:
         """The shortest first."""
         return sorted(islice(self._containing(part), _MOST_EXAMINED), key=len)

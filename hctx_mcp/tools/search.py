@@ -8,7 +8,7 @@ from msgspec import Meta
 from hctx_core import HctxError, home
 from hctx_core.index import projects
 from hctx_core.search import Scope, describe_hits, search
-from hctx_core.search.hits import DEFAULT_LIMIT, HIGHEST_LIMIT
+from hctx_core.search.hits import DEFAULT_LIMIT, HIGHEST_LIMIT, rehearse
 from hctx_core.sources.files import refresh
 from hctx_core.tools.arguments import Arguments
 from hctx_mcp.readers import reader_of
@@ -81,6 +81,14 @@ def refreshed_scope(asked: str, workspace: Workspace) -> Scope:
     if project is None:
         return Scope(None, with_other_accounts=False)
     return Scope(own_names if project == workspace.project else projects.names_of(project))
+
+
+def get_ready(workspace: Workspace) -> None:
+    """Does ahead what only the first search would have to do."""
+    HC_SEARCH.parse({"query": "a"})
+    CTX_SEARCH.parse({"queries": ["a"]})
+    if home.index_file().exists():
+        rehearse(Scope(projects.names_of(workspace.project)), reader_of(workspace))
 
 
 HC_SEARCH = Tool(

@@ -10,7 +10,8 @@ from hctx_core import home
 from hctx_core.index.originals import Holder, store
 from hctx_core.original import REF
 from hctx_core.reader import Reader
-from hctx_core.search import Scope, describe_hits, search
+from hctx_core.search import Scope, catch_up, describe_hits, search, vocabulary
+from hctx_core.search.hits import rehearse
 from tests.agent import WORDS
 
 TEXTS = [
@@ -181,3 +182,13 @@ def test_what_the_agent_still_sees_is_left_out():
         True,
         True,
     )
+
+
+def test_a_rehearsal_does_not_count_as_showing_anything(keep):
+    ref = keep("The printer is on fire.")
+    catch_up()
+    stranger, owner = Reader("p", sessions=("other",)), Reader("p", earlier_name="s")
+    rehearse(Scope(("p",)), stranger)
+    assert owner.may_have_been_given(ref)
+    search(vocabulary.current().sample(), Scope(("p",)), reader=stranger)
+    assert not owner.may_have_been_given(ref)
