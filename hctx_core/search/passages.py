@@ -165,6 +165,7 @@ def _scaled(worths: Worths, factor: float) -> Worths:
     return tuple(worth * factor for worth in worths)
 
 
+@lru_cache(maxsize=128)
 def _parts_and_numbers(chunk: Chunk) -> tuple[list[bytes], list[int]]:
     """Its lines, without the blank ones and with the long ones cut up, and each part's line number."""
     parts: list[bytes] = []

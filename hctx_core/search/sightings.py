@@ -6,6 +6,7 @@ clue is the beginning of a term, which is far quicker to look for.
 
 import re
 import unicodedata
+from functools import lru_cache
 from itertools import accumulate, repeat
 
 from hctx_core.search.terms import CJK, Terms, words_in
@@ -34,8 +35,8 @@ class Spotter:
 
         A dash stands where words are left out between them.
         """
-        words = words_in(b"\n".join(lines), _LINE_END)
-        line_of = self._words_with_clues(words)
+        words, bare = _words_and_bare(b"\n".join(lines))
+        line_of = self._words_with_clues(bare)
         if self._with_neighbours:
             for place, line in list(line_of.items()):
                 for beside in (place - 1, place + 1):
@@ -50,9 +51,8 @@ class Spotter:
                 found[line] = terms
         return found
 
-    def _words_with_clues(self, words: list[bytes]) -> dict[int, int]:
+    def _words_with_clues(self, bare: str) -> dict[int, int]:
         """The place of each, with its line. Both are found by counting what stands before the clue."""
-        bare = _bare(b"\t".join(words).decode(errors="replace"))
         line_of: dict[int, int] = {}
         for clue in filter(bare.__contains__, self._clues):
             before = bare.split(clue)[:-1]
@@ -60,6 +60,12 @@ class Spotter:
             lines = accumulate(map(str.count, before, repeat(_LINE_END.decode())))
             line_of.update(zip(places, lines, strict=True))
         return line_of
+
+
+@lru_cache(maxsize=128)  # several questions are often put to one output
+def _words_and_bare(text: bytes) -> tuple[list[bytes], str]:
+    words = words_in(text, _LINE_END)
+    return words, _bare(b"\t".join(words).decode(errors="replace"))
 
 
 def _bare(text: str) -> str:
