@@ -4,7 +4,6 @@ Every forwarded request leaves a head: its state, under its history's hash. A ne
 deepest head on its own chain, so forks, rewinds and resumes each get the view that their past was sent under.
 """
 
-import json
 import threading
 from dataclasses import fields, replace
 from itertools import batched, groupby
@@ -16,7 +15,7 @@ from hctx_addons.engine.history.history import History, Position, same_results
 from hctx_addons.engine.recent import Recent
 from hctx_addons.engine.state import Reading, Shrunk, State
 from hctx_addons.engine.summary.archive import Archive
-from hctx_addons.engine.wire.body import load
+from hctx_addons.engine.wire.body import dump, load
 from hctx_core import HctxError
 from hctx_core.index import heads, originals
 from hctx_core.index.database import database, open_index
@@ -129,7 +128,7 @@ def text_at(ref: str) -> str:
 def _encoded(history: History, state: State) -> StoredHead:
     rest = {name: value for name, value in vars(state).items() if name != "fold_ref"}
     position = history.position(history.length)
-    return StoredHead(*position, state.fold_ref, json.dumps(rest, separators=(",", ":")))
+    return StoredHead(*position, state.fold_ref, dump(rest).decode())
 
 
 def _decoded(stored: StoredHead) -> State:

@@ -31,9 +31,8 @@ _BOOKMARKED_ENTRIES = 2 * _REMEMBERED_ENTRIES
 _SEED = int.from_bytes(os.urandom(8))
 
 # What clients leave of an old result when they clear or cut it themselves.
-_CLEARED = re.compile(
-    r"\A\W{0,3}Old tool result content cleared|bytes omitted to conserve memory|<tool_output_masked>"
-)
+_CLEARED_START = re.compile(r"\W{0,3}Old tool result content cleared")
+_CLEARED_WITHIN = ("bytes omitted to conserve memory", "<tool_output_masked>")
 _CLEARED_MAX = 6000
 CLEARED = "-"
 
@@ -251,7 +250,9 @@ def _content(part: Part) -> bytes:
 
 
 def is_cleared(result: str) -> bool:
-    return len(result) < _CLEARED_MAX and bool(_CLEARED.search(result))
+    if len(result) >= _CLEARED_MAX:
+        return False
+    return bool(_CLEARED_START.match(result)) or any(sign in result for sign in _CLEARED_WITHIN)
 
 
 def same_results(stored: Sequence[str], sent: Sequence[str]) -> bool:

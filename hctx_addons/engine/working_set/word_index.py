@@ -25,23 +25,25 @@ class WordIndex:
         self._built = _build(())
 
     def holders(self, words: frozenset[int], excerpts: set[Excerpt]) -> dict[int, list[Piece]]:
-        """For each of the words, the pieces of these excerpts that have it."""
+        """For each of the words that these excerpts have, the pieces that have it."""
         if not words:
             return {}
         built = self._built
         if sum(len(piece.words) for each in excerpts - built.excerpts for piece in each.pieces) > _MOST_READ:
             built = self._built = _build(excerpts)
         indexed, pieces, owners, entries = built
-        holders = {}
+        holders: dict[int, list[Piece]] = {}
         for word in words:
             lowest = word & -_PLACES
-            first = bisect_left(entries, lowest)
-            found = entries[first : bisect_left(entries, lowest + _PLACES, first)]
-            holders[word] = [pieces[entry - lowest] for entry in found if owners[entry - lowest] in excerpts]
+            at = bisect_left(entries, lowest)
+            while at < len(entries) and (place := entries[at] - lowest) < _PLACES:
+                if owners[place] in excerpts:
+                    holders.setdefault(word, []).append(pieces[place])
+                at += 1
         for excerpt in excerpts - indexed:
             for piece in excerpt.pieces:
                 for word in words.intersection(piece.words):
-                    holders[word].append(piece)
+                    holders.setdefault(word, []).append(piece)
         return holders
 
 

@@ -16,5 +16,6 @@ def test_it_finds_what_reading_every_piece_finds_while_pieces_come_and_go():
         words = words_in(" ".join(dice.sample(vocabulary, 30)))
         pieces = [piece for each in excerpts for piece in each.pieces]
         expected = {word: Counter(each for each in pieces if word in each.words) for word in words}
-        assert {word: Counter(each) for word, each in index.holders(words, set(excerpts)).items()} == expected
+        holders = index.holders(words, set(excerpts))
+        assert {word: Counter(holders.get(word)) for word in words} == expected
     assert any(expected.values())
