@@ -24,17 +24,15 @@ def reading_of(lines: list[Pick], kind: Kind) -> Reading:
     return Reading(rows_of(lines), kind.is_document)
 
 
-def choose(
-    sample: Sample, kind: Kind, budget: int, is_known_to_fail: bool, wanted: Sequence[Pick]
-) -> Selection:
+def choose(sample: Sample, kind: Kind, budget: int, failed: bool, wanted: Sequence[Pick]) -> Selection:
     reading = reading_of(sample.lines, kind)
-    failed = is_known_to_fail or reading.shows_failure
+    failed = failed or reading.shows_failure
     passed = not failed and not kind.is_document and bool(overview.verdicts(reading))
     if not failed and not wanted:
         budget = min(budget, _WHERE_ALL_PASSED if passed else _WITHOUT_FAILURE)
     selection = Selection(reading, budget)
     best_first, groups = _weighed(reading, kind, failed)
-    best_first = failures.without_false_success(reading, best_first, is_known_to_fail)
+    best_first = failures.without_false_success(reading, best_first)
     if len(sample.lines) == sample.total and budget >= ROOMY:  # the counts of a sample would be wrong
         selection.count_the_rest_of(groups)
         if failed or not (passed or wanted):

@@ -79,15 +79,12 @@ def worth_by_row(reading: Reading) -> dict[int, Worth]:
     return worth
 
 
-def without_false_success(
-    reading: Reading, rows: list[tuple[int, Worth]], is_known_to_fail: bool
-) -> list[tuple[int, Worth]]:
+def without_false_success(reading: Reading, rows: list[tuple[int, Worth]]) -> list[tuple[int, Worth]]:
     """A test that goes on after a failed check may still log "completed successfully", before its verdict.
 
-    Where no ending says otherwise, such a row stays: a retry may have worked.
+    An exit code is no such verdict: a script that fails may truly have made its backup, or rolled back.
     """
-    endings = reading.having(Sign.FAILED_TOTAL, Sign.EXIT)
-    fails_at = len(reading.rows) if is_known_to_fail else max(endings, default=0)
+    fails_at = max(reading.having(Sign.FAILED_TOTAL), default=0)
     return [
         (at, worth)
         for at, worth in rows

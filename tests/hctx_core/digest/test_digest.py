@@ -283,7 +283,15 @@ def test_a_success_that_was_expected_or_is_denied_tells_the_failure(lines):
     assert lines[-1] in digest(failed_go_test(*lines), 300, failed=True).quote()
 
 
-def test_a_success_after_the_last_failure_is_quoted_unless_the_run_is_known_to_fail():
-    output = "\n".join([*NOISE[:100], "ERROR: connection refused", "Upload completed successfully"])
-    assert "completed successfully" not in digest(output, FULL_BUDGET, failed=True).quote()
-    assert "completed successfully" in digest(output, FULL_BUDGET).quote()
+@pytest.mark.parametrize("is_known_to_fail", [True, False])
+@pytest.mark.parametrize(
+    "ending",
+    [
+        ["ERROR: connection refused", "Upload completed successfully"],
+        ["数据备份成功", "错误: 列 amount 不能为空", "回滚成功"],
+        ["ERROR: amount is null", "Rollback completed successfully", "make: *** [migrate] Error 2"],
+    ],
+)
+def test_what_a_script_got_done_around_its_failure_is_quoted(ending, is_known_to_fail):
+    quoted = digest("\n".join([*NOISE[:100], *ending]), FULL_BUDGET, failed=is_known_to_fail).quote()
+    assert [line for line in ending if line not in quoted] == []
