@@ -23,7 +23,7 @@ from hctx_core.tools.lines import compile_pattern, matches, numbered, parse_rang
 _TOUCH_EVERY = 3600  # seconds; retention counts in days, and a read should seldom wait for a write
 _LONGEST_KEY = 300  # lines
 _MOST_SLIPS = 3  # characters by which a mistyped reference may differ from the one meant
-_NUMBERED_IN_FULL = "(To open these line numbers, give `full` with `lines`.)\n"
+_NUMBERED_IN_FULL = "(To open a line, give its leftmost number as `lines`, with `full`: true.)\n"
 
 
 class Text(NamedTuple):

@@ -50,7 +50,8 @@ def test_a_model_is_told_how_to_open_what_grep_found_under_a_summary(keep):
     def opened(ref, **narrowed):
         return decompress(Decompress(ref=ref, **narrowed), Reader(""), 1000)[0].text
 
-    assert opened(episode, grep="two") == "(To open these line numbers, give `full` with `lines`.)\n3: two\n"
+    hint = "(To open a line, give its leftmost number as `lines`, with `full`: true.)"
+    assert opened(episode, grep="two") == f"{hint}\n3: two\n"
     assert opened(episode, lines="3", full=True) == "two\n"
     assert opened(episode, grep="two", full=True) == "3: two\n"
     assert opened(output, grep="two") == "2: two\n"
