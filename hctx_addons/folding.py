@@ -17,8 +17,8 @@ from hctx_addons.engine.wire import endpoint_at
 from hctx_addons.relay import Relay
 from hctx_addons.streams import Sequel
 from hctx_addons.upkeep import Upkeep
-from hctx_addons.workers import Workers
 from hctx_core.config import Config
+from hctx_core.workers import Workers
 
 logger = logging.getLogger(__name__)
 

@@ -6,7 +6,6 @@ import os
 import sys
 import threading
 from collections.abc import AsyncIterator
-from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import asynccontextmanager, suppress
 from itertools import count
 from typing import Any, NoReturn, cast
@@ -21,6 +20,7 @@ from mcp.server.session import ServerSession
 from hctx_core import SERVER_NAME, VERSION, HctxError
 from hctx_core.cleanup import retention
 from hctx_core.index.database import INDEX_ERRORS, close_index, set_aside_if_damaged
+from hctx_core.workers import Workers
 from hctx_mcp.afterwards import after_the_answer, index_in_background
 from hctx_mcp.hook_support import in_session_of
 from hctx_mcp.paging import fitted
@@ -34,8 +34,7 @@ _LONGEST_ERROR = 2000
 _PROGRESS_SECONDS = 5
 _GETTING_READY_SECONDS = 0.03
 
-# These threads last, unlike anyio's, so each keeps its connection to the index and its prepared statements.
-_workers = ThreadPoolExecutor(32)
+_workers = Workers()
 
 
 def build_server(workspace: Workspace) -> Server[Any]:
@@ -65,8 +64,9 @@ def build_server(workspace: Workspace) -> Server[Any]:
     @asynccontextmanager
     async def lifespan(_: Server[Any]) -> AsyncIterator[None]:
         threading.Thread(target=_expire, args=(workspace,), daemon=True).start()
-        # A call that came meanwhile would go to another thread. What fails here, a search will report.
-        wait([_workers.submit(get_ready, workspace)], _GETTING_READY_SECONDS)
+        # A call that came meanwhile would go to another thread.
+        getting_ready = asyncio.create_task(_workers.run(_get_ready, workspace))
+        await asyncio.wait([getting_ready], timeout=_GETTING_READY_SECONDS)
         try:
             yield
         finally:
@@ -83,6 +83,12 @@ def build_server(workspace: Workspace) -> Server[Any]:
     )
     server.middleware.clear()  # it traces each message for OpenTelemetry, which we never export
     return server
+
+
+def _get_ready(workspace: Workspace) -> None:
+    """What fails here, a search will report."""
+    with suppress(HctxError, OSError, ValueError, *INDEX_ERRORS):
+        get_ready(workspace)
 
 
 def _expire(workspace: Workspace) -> None:
@@ -123,7 +129,7 @@ async def _run(tool: Tool[Any], given: dict[str, Any], workspace: Workspace) -> 
     if inspect.iscoroutinefunction(tool.run):
         reply = await tool.run(arguments, workspace)
     else:
-        reply = await asyncio.get_running_loop().run_in_executor(_workers, tool.run, arguments, workspace)
+        reply = await _workers.run(tool.run, arguments, workspace)
     return cast(Reply, reply)
 
 

@@ -1,4 +1,4 @@
-"""A thread for each request that the engine is working on."""
+"""A thread for each request that the proxy is working on, and for each call to the MCP server."""
 
 import asyncio
 from collections.abc import Callable
@@ -9,9 +9,10 @@ _BRIEF_SECONDS = 0.005
 
 
 class Workers:
-    """Unlike asyncio's pool, whose few threads could all be busy folding, it never makes a job wait.
+    """Unlike asyncio's pool, whose few threads could all be busy with long jobs, it never makes a job wait.
 
-    The thread that finished last is used first, so that few connections to the index fill their caches.
+    Its threads last, so each keeps its connection to the index and its prepared statements. The one that
+    finished last is used first, so that few connections fill their caches.
     """
 
     def __init__(self) -> None:
