@@ -82,7 +82,8 @@ install_node_clients() {
 }
 
 install_windows() {
-    install_debian_packages ip:iproute2 "$wine:wine64" wineserver:wine \
+    # Without the preloader, a process now and then fails to start, as its heap lies where Wine needs room.
+    install_debian_packages ip:iproute2 "$wine:wine64" "$wine-preloader:wine64-preloader" wineserver:wine \
         x86_64-w64-mingw32-ld:binutils-mingw-w64-x86-64 /usr/share/i18n/locales/zh_CN:locales
     unless_current system
     unless_current packages uv.lock
