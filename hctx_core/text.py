@@ -58,7 +58,10 @@ def _is_binary(start: bytes) -> bool:
 
 
 def _is_mostly_utf_8(sample: bytes) -> bool:
-    """A few broken characters, as `head -c` leaves them, do not make it something else."""
+    """A few broken characters, as `head -c` leaves them, do not make it something else.
+
+    A whole character of two bytes counts half as much as one of three, since GBK often forms one by chance.
+    """
     text = sample.decode(errors="ignore")
-    broken_bytes = len(sample) - len(text.encode())
-    return broken_bytes <= len(text) - len(text.encode("ascii", errors="ignore"))
+    whole_bytes = len(text.encode())
+    return len(sample) - whole_bytes <= (whole_bytes - len(text)) / 2

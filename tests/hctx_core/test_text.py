@@ -18,7 +18,9 @@ def test_chinese_as_it_is_saved(text, encoding):
     assert decode_foreign(text.encode(encoding)) == text
 
 
-@pytest.mark.parametrize("words", ["好", "配置", "# 超时", "用户id", "'是'", "路径：C", "喆喆"])
+@pytest.mark.parametrize(
+    "words", ["好", "配置", "# 超时", "用户id", "'是'", "路径：C", "喆喆", "目录名", "默认值", "状态码"]
+)
 def test_a_little_gbk_among_much_code_on_a_chinese_system(words, monkeypatch):
     monkeypatch.setattr(locale, "getencoding", lambda: "cp936")
     code = "def total(items):\n    return sum(item.price for item in items)\n" * 30
@@ -32,6 +34,11 @@ def test_a_little_gbk_among_much_code_on_a_chinese_system(words, monkeypatch):
 )
 def test_western_windows_text(text):
     assert decode_foreign(text.encode("cp1252")) == text
+
+
+@pytest.mark.parametrize("whole", ["错误", "Größe", "Не удается", "done ✅🎉"])
+def test_utf_8_that_is_cut_inside_a_character(whole):
+    assert decode_foreign(f"{whole}é".encode()[:-1] + b"\n") == f"{whole}\ufffd\n"
 
 
 def test_binary_data_is_not_text():
