@@ -3,15 +3,16 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
 from math import sumprod
+from operator import or_
 from typing import NamedTuple
 
 from hctx_core.digest.terminal import clean
 from hctx_core.search.chunks import LEADS_ON, Chunk, cut_before
 from hctx_core.search.outlines import SEPARATOR
-from hctx_core.search.query import Match, Query, Worths
-from hctx_core.search.sightings import terms_of
+from hctx_core.search.query import Query
+from hctx_core.search.sightings import Sighted, terms_of
 
 PART_BYTES = 240  # a longer line is judged in parts
 _WHOLE_LINE_PARTS = 4  # and one with more than these is shown in parts too
@@ -19,9 +20,8 @@ _WHOLE_LINE_PARTS = 4  # and one with more than these is shown in parts too
 _STARTS_VALUE = re.compile(rb"[=:] ?[-\d\"'`]")
 _SETS_VALUE = re.compile(rb"([A-Za-z_][\w.-]*+)[\"']?(?:: [\w.]+)? ?(?::(?==))?" + _STARTS_VALUE.pattern)
 
-# What a word of the query is worth to a line, by where it stands.
-_IN_HEADING, _NEARBY, _IN_SOURCE, _IN_CHUNK = 0.7, 0.65, 0.5, 0.35
-_NEARBY_LINES = 2
+# What a word of the query is worth to a line: in it, near it, in the heading, the source's name or the chunk.
+_BY_PLACE = 1, 0.65, 0.7, 0.5, 0.35
 # Extra for a line that has the words in the query's order, or as typed, and for a section named by them.
 _IN_ORDER, _VERBATIM, _NAMES_SECTION = 0.3, 0.4, 0.25
 _NAMES_VALUE = 0.8  # and for a line that gives a value to a name made of them
@@ -41,23 +41,18 @@ class Passage:
         self.chunk, self._query, self._edges, self._source = chunk, query, edges, source
         self._parts, self._numbers = _parts_and_numbers(chunk)
         names = [name.encode().replace(b"\n", b" ") for name in (chunk.heading, source)]
-        sighted = query.spotter.terms_by_line([*self._parts, *names])
-        in_heading = query.match(sighted.pop(len(self._parts), "")).worths
-        in_source = query.match(sighted.pop(len(self._parts) + 1, "")).worths
-        # By their position, the parts that have a word of the query: its worth in them, and their bonus.
-        self._found: dict[int, Worths] = {}
-        self._bonus: dict[int, float] = {}
-        for at, terms in sighted.items():
-            if (match := query.match(terms)).word_count:
-                self._found[at], self._bonus[at] = match.worths, self._bonus_of(self._parts[at], match)
-        in_chunk = (_scaled(worths, _IN_CHUNK) for worths in set(self._found.values()))
-        around = tuple(map(max, _scaled(in_heading, _IN_HEADING), _scaled(in_source, _IN_SOURCE), *in_chunk))
+        # By their position, the parts that have a word of the query.
+        self._found = query.spotter.by_line([*self._parts, *names])
+        in_heading = self._found.pop(len(self._parts), 0)
+        in_source = self._found.pop(len(self._parts) + 1, 0)
+        self._bonus = {at: self._bonus_of(self._parts[at], seen) for at, seen in self._found.items()}
+        around = in_heading, in_source, reduce(or_, self._found.values(), 0) & query.spotter.all_terms
 
         self._answers = self._answers_within(around)
-        self.score = max(self._answers.values(), default=sum(around))
-        if any(in_heading) and (name := terms_of(chunk.heading.rpartition(SEPARATOR)[2].encode()).split()):
+        self.score = max(self._answers.values()) if self._answers else _worth(query, 0, 0, *around)
+        if in_heading and (name := terms_of(chunk.heading.rpartition(SEPARATOR)[2].encode()).split()):
             named = sum(term in query.meanings for term in name) / len(name)
-            self.score += _NAMES_SECTION * named**0.5 * sum(query.match(" ".join(name)).worths)
+            self.score += _NAMES_SECTION * named**0.5 * sum(query.match(query.spotter.in_terms(name)).worths)
 
     @cached_property
     def text(self) -> str:
@@ -126,10 +121,11 @@ class Passage:
     @cached_property
     def _best_first(self) -> list[int]:
         # A word that is on every line of this chunk does not tell which line to show.
-        lines_with = [sum(map(bool, of_word)) for of_word in zip(*self._found.values(), strict=True)]
+        worths_of = {at: self._query.match(sighted).worths for at, sighted in self._found.items()}
+        lines_with = [len(of_word) - of_word.count(0) for of_word in zip(*worths_of.values(), strict=True)]
         discounts = [max(count, 1) ** -0.5 for count in lines_with]
         values = [0.0] * len(self._parts)
-        for at, worths in self._found.items():
+        for at, worths in worths_of.items():
             values[at] = self._answers[at] * (sumprod(worths, discounts) + self._bonus[at])
         distances = [len(part) / 100 + 0.1 for part in self._parts]
         for at in range(1, len(values)):
@@ -140,29 +136,35 @@ class Passage:
                 values[at] = faded
         return sorted(range(len(values)), key=values.__getitem__, reverse=True)
 
-    def _answers_within(self, around: Worths) -> dict[int, float]:
-        """How well each found line answers. A word counts once: in the line, near it, or around it."""
-        to_neighbours = [around] * len(self._parts)
-        for at, worths in self._found.items():
-            to_neighbours[at] = _scaled(worths, _NEARBY)
+    def _answers_within(self, around: tuple[Sighted, ...]) -> dict[int, float]:
+        """How well each found line answers, with the two lines on either side."""
+        query, found, terms = self._query, self._found.get, self._query.spotter.all_terms
         answers = {}
-        for at, worths in self._found.items():
-            nearby = to_neighbours[max(at - _NEARBY_LINES, 0) : at + _NEARBY_LINES + 1]
-            answers[at] = sum(map(max, worths, around, *nearby)) + self._bonus[at]
+        for at, in_line in self._found.items():
+            nearby = found(at - 2, 0) | found(at - 1, 0) | found(at + 1, 0) | found(at + 2, 0)
+            answers[at] = _worth(query, in_line & terms, nearby & terms & ~in_line, *around) + self._bonus[at]
         return answers
 
-    def _bonus_of(self, text: bytes, match: Match) -> float:
-        bonus = _IN_ORDER * match.in_order + (_VERBATIM if text.lower().find(self._query.typed) >= 0 else 0)
+    def _bonus_of(self, text: bytes, sighted: Sighted) -> float:
+        query = self._query
+        match = query.match(sighted)
+        bonus = _IN_ORDER * match.in_order + (_VERBATIM if text.lower().find(query.typed) >= 0 else 0)
         if match.word_count > 1 and _STARTS_VALUE.search(text) and (sets := _SETS_VALUE.search(text)):
-            in_name = self._query.match(terms_of(sets[1]))
+            in_name = query.match(query.spotter.in_terms(terms_of(sets[1]).split()))
             if in_name.word_count > 1:
                 bonus += _NAMES_VALUE * sum(in_name.worths)
         return bonus
 
 
-@lru_cache(maxsize=1024)
-def _scaled(worths: Worths, factor: float) -> Worths:
-    return tuple(worth * factor for worth in worths)
+@lru_cache(maxsize=128)  # most lines are alike in this
+def _worth(query: Query, *by_place: Sighted) -> float:
+    """Each word of the query counts once, where it is worth most."""
+    best = [0.0] * len(query.words)
+    for sighted, factor in zip(by_place, _BY_PLACE, strict=True):
+        for at, worth in enumerate(query.match(sighted).worths if sighted else ()):
+            if worth * factor > best[at]:
+                best[at] = worth * factor
+    return sum(best)
 
 
 @lru_cache(maxsize=128)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from hctx_core.search import vocabulary
 from hctx_core.search.scope import Matcher, any_of
-from hctx_core.search.sightings import Spotter, terms_of
+from hctx_core.search.sightings import Sighted, Spotter, terms_of
 from hctx_core.search.terms import is_cjk, is_word, spellings, stem
 from hctx_core.text import to_bytes
 
@@ -54,13 +54,13 @@ class Word:
     repairs: str = ""  # the spelling that was not found
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Query:
     text: str
     words: list[Word]
     sequence: list[str]  # every term in the order typed
     missing: list[str]  # words that are nowhere in scope, and resemble none that is
-    _matches: dict[str, Match] = field(default_factory=dict)
+    _matches: dict[Sighted, Match] = field(default_factory=dict)
 
     def caveats(self) -> list[str]:
         """What a reader must know, so as not to take the hits for more than they are."""
@@ -73,13 +73,8 @@ class Query:
         return to_bytes(self.text).lower()
 
     @cached_property
-    def pairs(self) -> set[tuple[str, str]]:
-        return set(pairwise(self.sequence))
-
-    @cached_property
     def spotter(self) -> Spotter:
-        """A word such as "of" counts only in a pair, beside a telling one."""
-        return Spotter(set(self.meanings), with_neighbours=not set(self.sequence) <= set(self.meanings))
+        return Spotter(self.meanings, set(pairwise(self.sequence)))
 
     @cached_property
     def meanings(self) -> dict[str, dict[int, float]]:
@@ -92,16 +87,18 @@ class Query:
                 meanings.setdefault(term, {})[at] = fullness * word.weight / total
         return meanings
 
-    def match(self, terms: str) -> Match:
-        """Of a text with these terms. Most lines have the same few of ours, so the result is kept."""
-        if terms not in self._matches:
-            sequence, worths = terms.split(), [0.0] * len(self.words)
-            for term in self.meanings.keys() & sequence:
-                for at, worth in self.meanings[term].items():
-                    worths[at] = max(worths[at], worth)
-            in_order = len(self.pairs.intersection(pairwise(sequence))) / max(len(self.pairs), 1)
-            self._matches[terms] = Match(tuple(worths), len(worths) - worths.count(0), in_order)
-        return self._matches[terms]
+    def match(self, sighted: Sighted) -> Match:
+        """Most lines have the same few of our terms, so the result is kept."""
+        if sighted not in self._matches:
+            bits, worths = self.spotter.bits, [0.0] * len(self.words)
+            for term, meaning in self.meanings.items():
+                if sighted & bits[term]:
+                    for at, worth in meaning.items():
+                        worths[at] = max(worths[at], worth)
+            pair_count = max(len(bits) - len(self.meanings), 1)
+            in_order = (sighted & ~self.spotter.all_terms).bit_count() / pair_count
+            self._matches[sighted] = Match(tuple(worths), len(worths) - worths.count(0), in_order)
+        return self._matches[sighted]
 
 
 def read_query(text: str, matcher: Matcher) -> Query:

@@ -6,12 +6,16 @@ clue is the beginning of a term, which is far quicker to look for.
 
 import re
 import unicodedata
+from collections.abc import Collection
 from functools import lru_cache
-from itertools import accumulate, repeat
+from itertools import accumulate, pairwise, repeat
+from typing import NamedTuple
 
 from hctx_core.search.terms import CJK, Terms, words_in
 
-_GAP = "-"  # no term is spelt so
+# A set of a query's terms and pairs of terms, with one bit for each. A search joins thousands of such sets.
+type Sighted = int
+
 _LINE_END = b"\0"
 _MARKS = re.compile(rf"[^\0-\x7f\w{CJK}]")  # such as accents, once they stand apart from their letters
 
@@ -19,10 +23,24 @@ _terms = Terms()
 terms_of = _terms.of
 
 
+class _InWord(NamedTuple):
+    sighted: Sighted
+    # The pairs that it completes, by the term that must stand before it or after it.
+    with_previous: dict[str, Sighted]
+    with_next: dict[str, Sighted]
+
+
 class Spotter:
-    def __init__(self, wanted: set[str], *, with_neighbours: bool) -> None:
-        """`with_neighbours` also takes the word on either side of one with a clue."""
-        self._with_neighbours = with_neighbours
+    def __init__(self, wanted: Collection[str], pairs: Collection[tuple[str, str]]) -> None:
+        """A pair is seen only in or beside a word with a wanted term, so "of the" alone does not count."""
+        self.bits = {each: 1 << place for place, each in enumerate([*wanted, *pairs])}
+        self.all_terms: Sighted = (1 << len(wanted)) - 1
+        self._by_first: dict[str, dict[str, Sighted]] = {}
+        self._by_second: dict[str, dict[str, Sighted]] = {}
+        for first, second in pairs:
+            self._by_first.setdefault(first, {})[second] = self.bits[first, second]
+            self._by_second.setdefault(second, {})[first] = self.bits[first, second]
+        self._in_words: dict[bytes, _InWord] = {}
         # Stemming may change a word's last kept letter to one of these, as in "retry" and "retri".
         beginnings = (term[:-1] if term[-1] in "eil" and len(term) > 1 else term for term in wanted)
         self._clues: list[str] = []
@@ -30,26 +48,28 @@ class Spotter:
             if not any(map(beginning.__contains__, self._clues)):  # "time" finds "timeout" too
                 self._clues.append(beginning)
 
-    def terms_by_line(self, lines: list[bytes]) -> dict[int, str]:
-        """For each line that may have a wanted term, the terms of its words with a clue.
+    def in_terms(self, terms: list[str]) -> Sighted:
+        return sum(map(self.bits.__getitem__, self.bits.keys() & [*terms, *pairwise(terms)]))
 
-        A dash stands where words are left out between them.
-        """
-        words, bare = _words_and_bare(b"\n".join(lines))
-        line_of = self._words_with_clues(bare)
-        if self._with_neighbours:
-            for place, line in list(line_of.items()):
-                for beside in (place - 1, place + 1):
-                    if 0 <= beside < len(words) and words[beside] != _LINE_END:
-                        line_of[beside] = line
-        found: dict[int, str] = {}
-        for place in sorted(line_of):
-            line, terms = line_of[place], _terms[words[place]]
-            if line in found:
-                found[line] += f" {terms}" if place - 1 in line_of else f" {_GAP} {terms}"
-            else:
-                found[line] = terms
+    def by_line(self, lines: list[bytes]) -> dict[int, Sighted]:
+        """For each line with a wanted term."""
+        words, bare = _words_and_bare(b"\n".join([*lines, b""]))  # so that each word has a next one
+        found: dict[int, Sighted] = {}
+        for place, line in self._words_with_clues(bare).items():
+            word = words[place]
+            sighted, with_previous, with_next = self._in_words.get(word) or self._look_into(word)
+            if sighted & self.all_terms:
+                if with_previous:
+                    sighted |= with_previous.get(_terms[words[place - 1]].rpartition(" ")[2], 0)
+                if with_next:
+                    sighted |= with_next.get(_terms[words[place + 1]].partition(" ")[0], 0)
+                found[line] = found.get(line, 0) | sighted
         return found
+
+    def _look_into(self, word: bytes) -> _InWord:
+        terms = _terms[word].split(" ")
+        pairs = self._by_second.get(terms[0], {}), self._by_first.get(terms[-1], {})
+        return self._in_words.setdefault(word, _InWord(self.in_terms(terms), *pairs))
 
     def _words_with_clues(self, bare: str) -> dict[int, int]:
         """The place of each, with its line. Both are found by counting what stands before the clue."""
