@@ -9,12 +9,12 @@ import unicodedata
 from collections.abc import Collection
 from functools import lru_cache
 from itertools import accumulate, pairwise, repeat
-from typing import NamedTuple
 
 from hctx_core.search.terms import CJK, Terms, words_in
 
 # A set of a query's terms and pairs of terms, with one bit for each. A search joins thousands of such sets.
 type Sighted = int
+type _Partners = dict[str, Sighted]  # the terms that make a pair with a word, each with that pair
 
 _LINE_END = b"\0"
 _MARKS = re.compile(rf"[^\0-\x7f\w{CJK}]")  # such as accents, once they stand apart from their letters
@@ -23,24 +23,18 @@ _terms = Terms()
 terms_of = _terms.of
 
 
-class _InWord(NamedTuple):
-    sighted: Sighted
-    # The pairs that it completes, by the term that must stand before it or after it.
-    with_previous: dict[str, Sighted]
-    with_next: dict[str, Sighted]
-
-
 class Spotter:
     def __init__(self, wanted: Collection[str], pairs: Collection[tuple[str, str]]) -> None:
         """A pair is seen only in or beside a word with a wanted term, so "of the" alone does not count."""
         self.bits = {each: 1 << place for place, each in enumerate([*wanted, *pairs])}
         self.all_terms: Sighted = (1 << len(wanted)) - 1
-        self._by_first: dict[str, dict[str, Sighted]] = {}
-        self._by_second: dict[str, dict[str, Sighted]] = {}
+        self._by_first: dict[str, _Partners] = {}
+        self._by_second: dict[str, _Partners] = {}
         for first, second in pairs:
             self._by_first.setdefault(first, {})[second] = self.bits[first, second]
             self._by_second.setdefault(second, {})[first] = self.bits[first, second]
-        self._in_words: dict[bytes, _InWord] = {}
+        self._has_filler = any(term not in wanted for pair in pairs for term in pair)
+        self._in_words: dict[bytes, tuple[Sighted, _Partners | None, _Partners | None]] = {}
         # Stemming may change a word's last kept letter to one of these, as in "retry" and "retri".
         beginnings = (term[:-1] if term[-1] in "eil" and len(term) > 1 else term for term in wanted)
         self._clues: list[str] = []
@@ -55,21 +49,23 @@ class Spotter:
         """For each line with a wanted term."""
         words, bare = _words_and_bare(b"\n".join([*lines, b""]))  # so that each word has a next one
         found: dict[int, Sighted] = {}
-        for place, line in self._words_with_clues(bare).items():
-            word = words[place]
-            sighted, with_previous, with_next = self._in_words.get(word) or self._look_into(word)
+        line_of = self._words_with_clues(bare)
+        for place, line in line_of.items():
+            if (word := words[place]) not in self._in_words:
+                self._look_into(word)
+            sighted, with_previous, with_next = self._in_words[word]
             if sighted & self.all_terms:
-                if with_previous:
+                if with_previous and (self._has_filler or place - 1 in line_of):
                     sighted |= with_previous.get(_terms[words[place - 1]].rpartition(" ")[2], 0)
-                if with_next:
+                if with_next and self._has_filler:  # or else the next word finds the pair itself
                     sighted |= with_next.get(_terms[words[place + 1]].partition(" ")[0], 0)
                 found[line] = found.get(line, 0) | sighted
         return found
 
-    def _look_into(self, word: bytes) -> _InWord:
+    def _look_into(self, word: bytes) -> None:
         terms = _terms[word].split(" ")
-        pairs = self._by_second.get(terms[0], {}), self._by_first.get(terms[-1], {})
-        return self._in_words.setdefault(word, _InWord(self.in_terms(terms), *pairs))
+        sighted = self.in_terms(terms) if len(terms) > 1 else self.bits.get(terms[0], 0)
+        self._in_words[word] = sighted, self._by_second.get(terms[0]), self._by_first.get(terms[-1])
 
     def _words_with_clues(self, bare: str) -> dict[int, int]:
         """The place of each, with its line. Both are found by counting what stands before the clue."""

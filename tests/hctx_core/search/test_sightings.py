@@ -25,6 +25,8 @@ def test_it_sees_what_turning_every_word_into_terms_would(seed):
         every = [terms_of(line).split() for line in lines]
         wanted = set(chance.choices([term for terms in every for term in terms], k=3))
         pairs = {pair for terms in every for pair in pairwise(terms) if chance.random() < 0.5}
+        if chance.random() < 0.5:  # a query with no word such as "of"
+            wanted.update(*pairs)
         spotter = Spotter(wanted, pairs)
         sighted = spotter.by_line(lines)
         for at, terms in enumerate(every):
