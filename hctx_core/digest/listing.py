@@ -17,8 +17,12 @@ _SEARCHED = re.compile(r"(?i)grep|\brg\b|search|findstr|select-string")
 _ENTRY = re.compile(r"^[-dl][-rwxsStT]{9}|[├└]──|^\s*(?:[MADR?]{1,2} +|- )?[\w.@~:\[\]()/\\-]+$")
 
 
+def is_search(command: str) -> bool:
+    return bool(_SEARCHED.search(command))
+
+
 def _are_hits(lines: list[str], source: str) -> bool:
-    return bool(_SEARCHED.search(source)) and sum(bool(_HIT.match(line)) for line in lines) > len(lines) / 2
+    return is_search(source) and sum(bool(_HIT.match(line)) for line in lines) > len(lines) / 2
 
 
 def _spread(lines: list[str], group_of: Callable[[str], str]) -> Iterator[Pick]:

@@ -15,7 +15,7 @@ from hctx_core.digest.answers import answering
 from hctx_core.digest.diff import DIFF
 from hctx_core.digest.excerpt import clip
 from hctx_core.digest.kinds import kind_of
-from hctx_core.digest.listing import SEARCH_HITS, regrouped
+from hctx_core.digest.listing import SEARCH_HITS, is_search, regrouped
 from hctx_core.digest.source_code import SOURCE_CODE
 from hctx_core.original import Original
 from hctx_core.text import to_bytes
@@ -84,7 +84,9 @@ def shrunk(output: str, tool: str, arguments: object, failed: bool = False) -> t
 
 def all_hits(output: str, command: str) -> str:
     """The output regrouped, if it is search hits and not too many. A refactoring needs every one."""
-    if len(output) > 4 * _MOST_HITS or kind_of(lines := lines_of(output), command) is not SEARCH_HITS:
+    if not is_search(command) or len(output) > 4 * _MOST_HITS:
+        return ""
+    if kind_of(lines := lines_of(output), command) is not SEARCH_HITS:
         return ""
     hits = regrouped(lines)
     return hits if len(to_bytes(hits)) <= _MOST_HITS else ""
