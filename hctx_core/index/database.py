@@ -11,6 +11,7 @@ import sys
 import threading
 import time
 from contextlib import AbstractContextManager, closing, suppress
+from functools import cache
 from pathlib import Path
 
 from peewee import DatabaseError, OperationalError, SqliteDatabase
@@ -221,17 +222,27 @@ def _file_lock(path: Path) -> AbstractContextManager[object]:
     return FileLock(home.private_folder(path.parent) / "index.lock", mode=0o600)
 
 
+def known_format() -> int:
+    """The index's format: the number of migrations that have run. Raises if it is newer than this code."""
+    version: int = database.pragma("user_version")
+    if version > len(_migration_names()):
+        advice = "upgrade hctx, or restart this program if you have"
+        raise HctxError(f"{database.database} has format {version}, from a newer hctx; {advice}")
+    return version
+
+
+@cache  # an upgrade adds files while we run
+def _migration_names() -> list[str]:
+    return sorted(module.name for module in pkgutil.iter_modules(migrations.__path__))
+
+
 def _migrate() -> None:
-    """The format version is the number of migrations that have run."""
-    names = sorted(module.name for module in pkgutil.iter_modules(migrations.__path__))
-    if database.pragma("user_version") == len(names):
+    names = _migration_names()
+    if known_format() == len(names):
         return
     _switch_to_wal()
     with database.atomic("IMMEDIATE"):
-        version = database.pragma("user_version")
-        if version > len(names):
-            raise HctxError(f"{database.database} has format {version}, from a newer hctx; upgrade hctx")
-        for name in names[version:]:
+        for name in names[known_format() :]:
             importlib.import_module(f"{migrations.__name__}.{name}").up(database)
         database.pragma("user_version", len(names))
 

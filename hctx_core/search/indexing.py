@@ -11,7 +11,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from hctx_core.index import originals
-from hctx_core.index.database import database, open_index
+from hctx_core.index.database import database, known_format, open_index
 from hctx_core.original import BLOCK_BYTES
 from hctx_core.search import vocabulary
 from hctx_core.search.chunks import Chunk, chunks, episode_chunks
@@ -125,6 +125,7 @@ def _chunks_of(original_id: int, kind: str, title: str, size: int) -> Iterator[C
 
 def _write(batch: list[_Entry], terms: Terms) -> None:
     with database.atomic("IMMEDIATE"):
+        known_format()  # a server may outlive an upgrade, and a newer release may make other terms
         (last_id,) = database.execute_sql(_LAST_ID).fetchone() or (0,)
         claimed = [entry for _, run in groupby(batch, lambda entry: entry[0]) for entry in _claim(list(run))]
         numbered = list(enumerate(claimed, last_id + 1))
