@@ -1,4 +1,4 @@
-"""The server's part in the hooks' work: it takes their session, and empties their spool."""
+"""The server's part in the hooks' work: it takes their session, and drains and indexes what they store."""
 
 import threading
 from collections.abc import Iterator
@@ -10,6 +10,7 @@ from hctx_core import HctxError
 from hctx_core.hooks import notes
 from hctx_core.index.database import INDEX_ERRORS
 from hctx_core.memory.spool import drain
+from hctx_mcp.afterwards import try_indexing
 from hctx_mcp.workspace import Workspace
 
 _DRAIN_EVERY = 15  # seconds
@@ -28,6 +29,7 @@ def draining_the_spool() -> Iterator[None]:
     def keep_draining() -> None:
         while not ended.wait(_DRAIN_EVERY):
             _try_draining()
+            try_indexing()
 
     threading.Thread(target=keep_draining, daemon=True).start()
     try:

@@ -21,7 +21,6 @@ from hctx_core import SERVER_NAME, VERSION, HctxError
 from hctx_core.cleanup import retention
 from hctx_core.index.database import INDEX_ERRORS, close_index, set_aside_if_damaged
 from hctx_core.workers import Workers
-from hctx_mcp.afterwards import after_the_answer, index_in_background
 from hctx_mcp.hook_support import in_session_of
 from hctx_mcp.paging import fitted
 from hctx_mcp.roots import folder_by_roots
@@ -117,8 +116,9 @@ async def _result(tool: Tool[Any], given: dict[str, Any], workspace: Workspace) 
         content, failed, taken = [text_content(f"The index cannot be used: {error}")], True, 0
     returned = sum(len(part.text.encode()) for part in content if part.type == "text")
     workspace.meter.record(workspace.project, workspace.session, tool.name, taken, returned)
-    if tool.effect in ("indexes", "fetches"):  # the text is stored, but not yet cut up for search
-        after_the_answer(index_in_background)
+    # What an answer leaves out is stored, but not yet cut up for search.
+    if taken > returned or tool.effect in ("indexes", "fetches"):
+        workspace.indexer.start_after_a_pause()
     return types.CallToolResult(content=list(content), is_error=failed)
 
 

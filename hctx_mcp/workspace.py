@@ -12,6 +12,7 @@ from hctx_core.config import Config
 from hctx_core.index.originals import Holder
 from hctx_core.rules.hosts import policy_of
 from hctx_core.rules.policy import Policy
+from hctx_mcp.afterwards import Indexer
 from hctx_mcp.meter import Meter
 from hctx_mcp.project_folder import named_folder
 from hctx_mcp.sandbox.jobs import Jobs
@@ -30,6 +31,7 @@ class Workspace:
     started: float = field(default_factory=time.time)
     jobs: Jobs = field(default_factory=Jobs)
     meter: Meter = field(default_factory=Meter)
+    indexer: Indexer = field(default_factory=Indexer)
 
     @classmethod
     def of(cls, client: str, config: Callable[[], Config], folder: Path | None = None) -> "Workspace":

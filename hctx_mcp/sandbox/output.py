@@ -23,7 +23,6 @@ from hctx_core.original import Child, Original
 from hctx_core.search import Scope, search
 from hctx_core.search.terms import CJK
 from hctx_core.text import to_bytes
-from hctx_mcp.afterwards import index_in_background
 from hctx_mcp.sandbox.spool import Spool
 from hctx_mcp.sandbox.transcript import is_text, is_utf_8, lines_of, transcript
 
@@ -177,7 +176,4 @@ def report(
         failed = run.failed and (output is stderr or not stderr.size)
         may_stay_whole = budget == FULL_BUDGET and output.size <= _LARGEST_WHOLE
         sections.append(name + output.summary(run, budget, failed, may_stay_whole))
-    # Index a huge output now, or the next search would wait long. Any earlier, it would slow the digest.
-    if any(output.ref and isinstance(output.content, Path) for output in outputs):
-        index_in_background()
     return sections

@@ -7,8 +7,12 @@ import pytest
 
 from hctx_core import home
 from hctx_core.index import tool_use
+from hctx_core.index.database import database, known_format, open_index
 from hctx_core.search.indexing import pending_bytes
 from hctx_core.sources import paths
+from hctx_hooks import errands
+from hctx_mcp import hook_support
+from hctx_mcp.afterwards import try_indexing
 
 pytestmark = pytest.mark.anyio
 
@@ -158,10 +162,54 @@ def test_credentials_and_all_that_git_ignores_are_left_out(hctx, project, global
     assert [hit["source"] for hit in json.loads(hctx("search", "needle", "--json").stdout)] == ["src/env.py"]
 
 
+async def left_unindexed_after_a_while():
+    with anyio.move_on_after(20):
+        while pending_bytes():
+            await anyio.sleep(0.02)
+    return pending_bytes()
+
+
 async def test_after_the_answer_the_text_is_indexed_and_the_call_counted_unasked(agent, project):
     await agent("ctx_index", content="a needle")
+    assert await left_unindexed_after_a_while() == 0
     with anyio.move_on_after(20):
-        while pending_bytes() or not tool_use.totals(home.project_of(project)):
+        while not tool_use.totals(home.project_of(project)):
             await anyio.sleep(0.02)
-    assert pending_bytes() == 0
     assert [(use.tool, use.calls) for use in tool_use.totals(home.project_of(project))] == [("ctx_index", 1)]
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("ctx_execute", {"language": "shell", "code": "cat log"}),
+        ("ctx_execute", {"language": "shell", "code": "cat log", "background": True, "timeout": 20_000}),
+        ("ctx_execute_file", {"language": "python", "path": "log", "code": "print(FILE_CONTENT)"}),
+        ("ctx_batch_execute", {"commands": [{"label": "log", "command": "cat log"}]}),
+    ],
+)
+async def test_a_commands_stored_output_is_indexed_unasked(agent, project, tool, arguments):
+    (project / "log").write_text("a request was served\n" * 1000)
+    assert "stored as ctx://" in await agent(tool, **arguments)
+    assert await left_unindexed_after_a_while() == 0
+
+
+async def test_an_output_that_a_hook_stored_is_indexed_unasked(project, monkeypatch):
+    monkeypatch.setattr(hook_support, "_DRAIN_EVERY", 0.01)
+    output = "a request was served\n" * 1000
+    errands.stored_digest(output, "Bash", {"command": "serve"}, False, str(project), "s", replaces=True)
+    assert pending_bytes()
+    with hook_support.draining_the_spool():
+        assert await left_unindexed_after_a_while() == 0
+
+
+def test_indexing_unasked_makes_no_index():
+    try_indexing()
+    assert not home.index_file().exists()
+
+
+async def test_a_server_that_outlives_an_upgrade_indexes_nothing(agent):
+    open_index()
+    database.pragma("user_version", known_format() + 1)
+    await agent("ctx_index", content="a needle")
+    assert "from a newer hctx" in await agent.fails("ctx_search", queries=["needle"])
+    assert pending_bytes() == len("a needle")
