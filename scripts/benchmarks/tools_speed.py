@@ -1,4 +1,4 @@
-"""How long a server takes to start, to index and to search, and the size of its tool definitions.
+"""How long a server takes to start, index, search and run code, and the size of its tool definitions.
 
 The text is the source of this Python's standard library. The servers take turns, so that a busy machine slows
 them alike. Times are medians, as the mcp package's client sees them.
@@ -16,10 +16,18 @@ from mcp_servers import Server, options
 
 SIZES = {"100 KB": 100_000, "10 MB": 10_000_000}
 ROUNDS = 5
+THINKING_SECONDS = 1  # after each command, as a quick model would take
 QUERIES = {
     "common words": ["self return", "import name", "value none"],
     "a question": ["how is a socket timeout set", "read a member of a zip archive", "parse a date header"],
     "no match": ["qzvxkwjj", "jjxqwzkv", "vkqqzxwj"],
+}
+# For each kind of run, the bytes that it prints and its intent.
+RUNS = {
+    "prints a line": (60, ""),
+    "prints 20 KB": (20_000, ""),
+    "prints 20 KB, with an intent": (20_000, "default value"),
+    "prints 1 MB": (1_000_000, ""),
 }
 
 
@@ -73,6 +81,24 @@ async def search(server, label, kind):
             yield f"search in {label}, {kind} (ms)", await timed(call, "ctx_search", queries=[query])
 
 
+async def run(server, kind, text):
+    """Each output is new to the server. The first call only warms it up."""
+    size, intent = RUNS[kind]
+    arguments = {"language": "shell", "code": "cat output"} | ({"intent": intent} if intent else {})
+    async with server.started() as call:
+        for turn in range(3):
+            (server.project / "output").write_text(text[turn * size :][:size], encoding="utf-8")
+            start = time.perf_counter()
+            answer = await call("ctx_execute", **arguments)
+            if turn:
+                yield f"a command that {kind} (ms)", since(start)
+                yield f"a command that {kind}, its answer (bytes)", len(answer.encode())
+            await asyncio.sleep(THINKING_SECONDS)
+        if kind == "prints 1 MB":  # both servers store this one
+            query = QUERIES["a question"][0]
+            yield "a search after three of those (ms)", await timed(call, "ctx_search", queries=[query])
+
+
 async def measure(commands):
     figures = defaultdict(lambda: defaultdict(list))
 
@@ -89,6 +115,12 @@ async def measure(commands):
                 await in_turns(servers, index, label, text)
                 for kind in QUERIES:
                     await in_turns(servers, search, label, kind)
+    for kind, (size, _) in RUNS.items():
+        text = library_text(3 * size)
+        for _ in range(ROUNDS):
+            with tempfile.TemporaryDirectory() as root:
+                servers = {who: Server(command, Path(root, who)) for who, command in commands.items()}
+                await in_turns(servers, run, kind, text)
     for name, by_server in figures.items():
         medians = {who: median(each) for who, each in by_server.items()}
         cells = [f"{who} {figure:,.1f}" for who, figure in medians.items()]
