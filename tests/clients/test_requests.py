@@ -16,11 +16,15 @@ from tests.clients.drivers import CLAUDE, CODEBUDDY, CODEX, DECOMPRESS, DRIVERS,
 # Codex declares these as soon as it has any MCP server.
 MCP_RESOURCE_TOOLS = {"list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource"}
 THEIR_SERVER = {"command": sys.executable, "args": ["-P", "-m", "hctx_cli", "mcp"]}
+SKILL = re.compile(r"<skill>.*?</skill>", re.DOTALL)
 
 
 def lines_of(turn):
     text = "\n".join(piece.text for piece in turn.prompt.pieces if piece.kind != "tool")
     text = text.replace("/.hypercontext/state/clients/gemini-cli/home", "")
+    # Gemini CLI lists its skills in the order in which parallel reads of their folders happen to end.
+    skills = iter(sorted(SKILL.findall(text)))
+    text = SKILL.sub(lambda _: next(skills), text)
     return re.sub(r"[0-9a-f]{6,}(-[0-9a-f]+)*|\d+\.\d+(e-\d+)?", "#", text).splitlines()
 
 
