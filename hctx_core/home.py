@@ -8,11 +8,12 @@ from pathlib import Path
 
 
 def home() -> Path:
-    return _joined(os.path.expanduser(os.environ.get("HYPERCONTEXT_HOME") or "~/.hypercontext")).absolute()  # noqa: PTH111
+    return joined(os.path.expanduser(os.environ.get("HYPERCONTEXT_HOME") or "~/.hypercontext")).absolute()  # noqa: PTH111
 
 
-@lru_cache(maxsize=16)  # every use of the index asks where it is, and pathlib is slow
-def _joined(*parts: str) -> Path:
+@lru_cache(maxsize=32)
+def joined(*parts: str | Path) -> Path:
+    """For a path that every call asks for. pathlib is slow to make one, and to turn it into text."""
     return Path(*parts)
 
 
@@ -21,7 +22,7 @@ def config_file() -> Path:
 
 
 def index_file() -> Path:
-    return _joined(str(home()), "data", "index.sqlite")
+    return joined(home(), "data", "index.sqlite")
 
 
 def state_folder() -> Path:

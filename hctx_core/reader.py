@@ -91,7 +91,7 @@ class Reader:
         return True
 
     def _check_names(self, names: Iterable[str]) -> None:
-        for path in {path for name in names for path in self._paths_in(name)}:
+        for path in {path for name in set(names) for path in self._paths_in(name)}:
             with suppress(OSError, ValueError):  # no file can have such a name
                 self._policy.check_read(path)
 
@@ -99,8 +99,8 @@ class Reader:
     def _policy(self) -> Policy:
         return self.rules()
 
-    def _paths_in(self, call: str) -> Iterable[Path]:
-        """Each file that a call could name.
+    def _paths_in(self, call: str) -> Iterable[str]:
+        """Each file that a call could name, as text: a search checks dozens, and pathlib is slow.
 
         Every tail of a path counts, since the call may have run in a worktree, before a move or after a `cd`.
         """
@@ -109,10 +109,13 @@ class Reader:
         for word in (*words, *with_spaces):
             if re.search(r"[./\\]", word) and len(word) < 1000:
                 with suppress(RuntimeError):  # an unknown `~name`
-                    path = Path(word).expanduser()
-                    yield from (self.folder.joinpath(*path.parts[at:]) for at in range(len(path.parts)))
-            elif word in words and os.path.lexists(self.folder / word):
-                yield self.folder / word
+                    parts = Path(word).expanduser().parts
+                    yield from (self._inside(*parts[at:]) for at in range(len(parts)))
+            elif word in words and os.path.lexists(self._inside(word)):
+                yield self._inside(word)
+
+    def _inside(self, *parts: str) -> str:
+        return os.path.join(self.folder, *parts)  # noqa: PTH118
 
 
 def note_disclosed(text: str) -> None:

@@ -3,11 +3,11 @@
 import os
 import re
 import sys
-from functools import lru_cache
 from pathlib import Path
 
 from msgspec import Struct, field
 
+from hctx_core import home
 from hctx_core.rules.policy import Limits, PathRule, Policy, TextRule, every_path, path_rule
 from hctx_core.rules.settings_files import load, reading, system_files, user_folder
 from hctx_core.shell import powershell_edition
@@ -53,8 +53,10 @@ class _Settings(Struct, rename="camel"):
 
 
 def claude_code(folders: list[Path]) -> Policy:
-    managed = Path(_MANAGED_FOLDERS.get(sys.platform, "/etc/claude-code"))
-    managed_files = [managed / "managed-settings.json", *sorted(managed.glob("managed-settings.d/*.json"))]
+    managed = _MANAGED_FOLDERS.get(sys.platform, "/etc/claude-code")
+    managed_files = [home.joined(managed, "managed-settings.json")]
+    if (more := home.joined(managed, "managed-settings.d")).is_dir():
+        managed_files += sorted(more.glob("*.json"))
     return read_policy(user_folder("CLAUDE_CONFIG_DIR", ".claude"), ".claude", folders, managed_files)
 
 
@@ -79,9 +81,11 @@ def read_policy(
 
     With `by_prefix`, a command without a wildcard also stands for itself with more arguments.
     """
-    files = _settings_files(user, name, tuple(folders))
+    in_project = ("settings.json", "settings.local.json")
+    files = [home.joined(user, "settings.json")]
+    files += [home.joined(folder, name, file) for folder in folders for file in in_project]
     cwd, policy = folders[-1], Policy()
-    limits = Limits("", writable=[cwd], settings_folders=[cwd / name])
+    limits = Limits("", writable=[cwd], settings_folders=[home.joined(cwd, name)])
     # Confined code must not be able to loosen the rules, or plant something that runs unconfined later.
     guarded = (f"/{name}", "/.mcp.json", "/.git/hooks", "/.git/config")
     limits.read_only += [PathRule(folder, pattern, "") for folder in folders for pattern in guarded]
@@ -109,12 +113,6 @@ def read_policy(
     limits.hidden += [rule for rule in policy.reads if rule.denies]
     policy.limits = limits if limits.origin else None
     return policy
-
-
-@lru_cache(maxsize=16)  # they are read for each call, and pathlib is slow to make a path
-def _settings_files(user: Path, name: str, folders: tuple[Path, ...]) -> tuple[Path, ...]:
-    in_project = ("settings.json", "settings.local.json")
-    return (user / "settings.json", *(folder / name / file for folder in folders for file in in_project))
 
 
 def _add_rule(

@@ -139,7 +139,7 @@ class Policy:
     def check_host(self, host: str) -> None:
         _check_text(self.hosts, host.lower().rstrip("."), f"fetching from {host}")
 
-    def check_read(self, path: Path) -> None:
+    def check_read(self, path: Path | str) -> None:
         if not self.reads:
             return
         # A link must neither lead to a denied file nor hide its name.

@@ -12,7 +12,7 @@ from typing import Any
 
 import msgspec
 
-from hctx_core import HctxError, config
+from hctx_core import HctxError, config, home
 from hctx_core.text import decode_foreign
 
 
@@ -21,16 +21,21 @@ def reading(file: Path | str) -> Iterator[None]:
     try:
         yield
     except (HctxError, OSError, ValueError, SyntaxError, re.error, msgspec.ValidationError) as error:
-        raise HctxError(f"Refused: the client's rules in {file} cannot be read: {error}") from None
+        raise _unreadable(file, error) from None
+
+
+def _unreadable(file: Path | str, error: Exception) -> HctxError:
+    return HctxError(f"Refused: the client's rules in {file} cannot be read: {error}")
 
 
 def contents(files: Iterable[Path]) -> Iterator[tuple[Path, bytes]]:
     for file in dict.fromkeys(files):
-        with reading(file):
-            try:
-                content = file.read_bytes()
-            except (FileNotFoundError, NotADirectoryError):
-                continue
+        try:
+            content = file.read_bytes()
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        except (OSError, ValueError) as error:
+            raise _unreadable(file, error) from None
         yield file, content
 
 
@@ -54,7 +59,8 @@ def _parsed(content: bytes, suffix: str) -> dict[str, Any]:
 
 
 def user_folder(variable: str, default: str) -> Path:
-    return Path(os.environ.get(variable) or Path.home() / default)
+    given = os.environ.get(variable)
+    return home.joined(given) if given else home.joined(os.path.expanduser("~"), default)  # noqa: PTH111
 
 
 def system_folder(name: str, name_on_macos: str) -> Path:

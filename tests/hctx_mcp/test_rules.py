@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from hctx_core.rules import claude_style
 from hctx_core.rules.confinement import seatbelt_profile
 from hctx_core.rules.hosts import policy_of
 from hctx_core.rules.policy import Refused
@@ -130,6 +131,22 @@ async def test_unreadable_rules_refuse(agent, content):
     assert f"rules in {file} cannot be read" in await agent.fails(
         "ctx_execute", language="shell", code="true"
     )
+
+
+async def test_rules_that_cannot_be_opened_refuse(agent):
+    (file := Path.home() / ".claude/settings.json").mkdir(parents=True)
+    assert f"rules in {file} cannot be read" in await agent.fails(
+        "ctx_execute", language="shell", code="true"
+    )
+
+
+@pytest.mark.parametrize("name", ["managed-settings.json", "managed-settings.d/10-team.json"])
+def test_an_administrators_rule_counts_as_soon_as_it_is_saved(project, tmp_path, monkeypatch, name):
+    monkeypatch.setitem(claude_style._MANAGED_FOLDERS, sys.platform, str(tmp_path / "managed"))
+    policy_of("claude-code", project, project).check_read(project / ".env")
+    write(tmp_path / "managed" / name, {"permissions": {"deny": ["Read(./.env)"]}})
+    with pytest.raises(Refused):
+        policy_of("claude-code", project, project).check_read(project / ".env")
 
 
 @pytest.mark.parametrize(
