@@ -13,6 +13,7 @@ from hctx_core import HctxError, home
 from hctx_core.rules.confinement import confining_command
 from hctx_core.rules.policy import Policy
 from hctx_core.sources.files import read_as_utf_8
+from hctx_mcp.afterwards import after_the_answer
 from hctx_mcp.sandbox.job import Job
 from hctx_mcp.sandbox.runtimes import PATH_VARIABLE, RUNTIMES, TEXT_VARIABLE, Command, Language, Program
 from hctx_mcp.sandbox.watchdog import Watchdog
@@ -74,7 +75,7 @@ class Jobs:
     def discard(self, job: Job) -> None:
         job.take_output()
         self.background = {number: other for number, other in self.background.items() if other is not job}
-        shutil.rmtree(job.scratch, ignore_errors=True)
+        after_the_answer(lambda: shutil.rmtree(job.scratch, ignore_errors=True))  # or else the watchdog does
 
     async def close(self) -> None:
         for job in list(self.background.values()):

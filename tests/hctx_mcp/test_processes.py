@@ -77,6 +77,14 @@ async def test_the_servers_end_ends_the_tree_and_its_files(server_process, proje
     assert not list((home / "state" / "runs").iterdir())
 
 
+async def test_a_jobs_files_go_while_the_server_runs(agent, home):
+    script = await agent("ctx_execute", language="shell", code='echo "$0"')
+    assert str(home / "state" / "runs") in script
+    with anyio.fail_after(20):
+        while list((home / "state" / "runs").glob("*/*")):
+            await anyio.sleep(0.02)
+
+
 async def test_a_child_left_behind_does_not_hold_the_call(agent, project):
     answer = await agent("ctx_execute", language="shell", code="sleep 300 & echo $! > pids; echo done")
     assert answer == "[exit 0; what it left running was ended]\ndone"
