@@ -1,6 +1,6 @@
 """Which conversation is calling. A hook may have named its session; otherwise the proxy's traffic tells."""
 
-from functools import partial
+from functools import cache, lru_cache, partial
 
 from hctx_core.clients import find_client
 from hctx_core.hooks import notes
@@ -9,6 +9,9 @@ from hctx_core.index.contexts import IDLE_SECONDS, Context
 from hctx_core.proxy.launch import UNNAMED_SESSION
 from hctx_core.reader import Reader
 from hctx_mcp.workspace import Workspace
+
+# A fold never changes, and lasts for many searches.
+_text_of_fold = lru_cache(maxsize=2)(originals.text_of_fold)
 
 
 def reader_of(workspace: Workspace) -> Reader:
@@ -24,13 +27,13 @@ def reader_of(workspace: Workspace) -> Reader:
         earlier_name=_earlier_name(workspace),
         folder=workspace.root,
         rules=workspace.policy,
-        in_view=partial(_in_view_of, caller) if caller else str,
+        in_view=cache(partial(_in_view_of, caller)) if caller else str,
         in_view_since=caller.began if caller else None,
     )
 
 
 def _in_view_of(caller: Context) -> str:
-    folded = originals.text_of_fold(caller.fold) if caller.fold else ""
+    folded = _text_of_fold(caller.fold) if caller.fold else ""
     return f"{folded}\n{transcripts.unfolded_text(caller.conversation)}"
 
 

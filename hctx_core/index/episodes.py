@@ -1,6 +1,7 @@
 """Who said what in a stored episode, and in which step."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from hctx_core.index import originals
@@ -50,11 +51,18 @@ def _subject(arguments: str) -> str:
     return " ".join(naming or [value for _, value in found[:1]])
 
 
+@lru_cache(maxsize=64)  # searches come back to the same episodes
+def _stored_turns(episode_id: int, _ref: str) -> list[Turn]:
+    """The reference is part of the key, since an index that starts anew gives out the same ids again."""
+    return turns_in(originals.read(episode_id))
+
+
 class Episodes(dict[int, list[Turn]]):
-    """The turns of each episode, read when first needed."""
+    """The turns of each episode, read when first needed. Use it within one transaction."""
 
     def __missing__(self, episode_id: int) -> list[Turn]:
-        self[episode_id] = turns_in(originals.read(episode_id))
+        found = database.execute_sql("SELECT ref FROM original WHERE id = ?", (episode_id,)).fetchone()
+        self[episode_id] = _stored_turns(episode_id, *found) if found else []
         return self[episode_id]
 
     def turn_at(self, episode_id: int, offset: int) -> Turn | None:

@@ -188,5 +188,7 @@ def refs_held_by(project: str) -> list[str]:
 
 def text_of_fold(ref: str) -> str:
     """What a fold puts in view: its summaries and its working set."""
-    rows = (find(child.ref) for child in children(fold.id)) if (fold := find(ref)) else ()
-    return "\n".join(read(row.id).decode(errors="replace") for row in rows if row)
+    open_index()
+    query = "SELECT child_id FROM original JOIN link ON parent_id = id WHERE ref = ? ORDER BY position"
+    child_ids = database.execute_sql(query, (ref,)).fetchall()
+    return "\n".join(read(child_id).decode(errors="replace") for (child_id,) in child_ids)

@@ -2,8 +2,8 @@
 
 In: `chunks` cuts a text along its structure, `terms` makes the words to index, and `indexing` writes them.
 Out: `query` reads a question, `candidates` finds chunks, `findings` reads them as the asker may see them,
-`sightings` spots the question's terms, `passages` picks lines, `ranking` orders them, `repeats` finds what is
-said twice, and `hits` joins these.
+`parts` cuts them into lines, `sightings` spots the question's terms, `passages` picks lines, `ranking` orders
+them, `repeats` finds what is said twice, and `hits` joins these.
 """
 
 from hctx_core.search.hits import Hit, describe_hits, search

@@ -12,9 +12,8 @@ from hctx_core.search.outlines import SEPARATOR, Mark, Outline, outline_for
 CHUNK_BYTES = 1600
 WHOLE_BLOCK_BYTES = 8000  # a fenced code block up to this size is never cut
 
-# A line that says nothing without the next: a heading, a code block's start, or one that ends in a colon.
-LEADS_ON = re.compile(rb"(?: *\d+(?:\t|\xe2\x86\x92))?(?:#{1,6} |```\w|.*(?::|\xef\xbc\x9a)\**\s*$)")
-
+_HEADING_OR_FENCE = re.compile(rb"(?: *+\d++(?:\t|\xe2\x86\x92))?(?:#{1,6} |```\w)")
+_COLONS = (b":", "：".encode())
 _CUTS = (b"\n\n", b"\n\r\n", b"\n", "。".encode(), b". ", b"},", b",", b" ")
 
 
@@ -28,6 +27,11 @@ class Chunk(NamedTuple):
     @property
     def end(self) -> int:
         return self.start + len(self.text)
+
+
+def leads_on(line: bytes) -> bool:
+    """Whether it says nothing without the next: a heading, a code block's start, or a colon at its end."""
+    return line.rstrip().rstrip(b"*").endswith(_COLONS) or bool(_HEADING_OR_FENCE.match(line))
 
 
 def chunks(pieces: Iterable[bytes], title: str) -> Iterator[Chunk]:
@@ -109,7 +113,7 @@ def _packed(
     first, end = next(spans)
     for mark, span_end in spans:
         size, last_line = end - first.offset, piece[first.offset : end].rstrip().rpartition(b"\n")[2]
-        is_unfinished = size < smallest_section or (size < CHUNK_BYTES and LEADS_ON.match(last_line))
+        is_unfinished = size < smallest_section or (size < CHUNK_BYTES and leads_on(last_line))
         if not is_unfinished and (mark.opens_section or span_end - first.offset > CHUNK_BYTES):
             yield first, end
             first = mark

@@ -1,7 +1,6 @@
 """A chunk that matched, read as the asker may see it, with where it came from."""
 
 import json
-from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -30,8 +29,7 @@ class Holding(NamedTuple):
     session: str
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(NamedTuple):
     original_id: int
     ref: str
     last_used: float
@@ -96,8 +94,7 @@ class Showing:
         passage, text = finding.passage, _masked_text(finding, self._read)
         if text != passage.text and not (passage := passage.with_text(text)).score:
             return None
-        return replace(
-            finding,
+        return finding._replace(
             holding=finding.holding._replace(source=self._masked(finding.holding.source)),
             heading=self._masked(finding.heading),
             passage=passage,

@@ -22,10 +22,10 @@ from hctx_core.search.candidates import candidates, fuse
 from hctx_core.search.findings import Finding, Showing, read_findings
 from hctx_core.search.indexing import catch_up
 from hctx_core.search.outlines import SEPARATOR
-from hctx_core.search.passages import Line
+from hctx_core.search.parts import Line
 from hctx_core.search.query import read_query
 from hctx_core.search.ranking import best_first
-from hctx_core.search.repeats import Seen, newest_first, steps_for_events
+from hctx_core.search.repeats import Seen, newest_first, seen_in_view, steps_for_events
 from hctx_core.search.scope import Matcher, Scope
 
 DEFAULT_LIMIT = 5
@@ -121,7 +121,7 @@ def _choose(
     ranked: list[Finding], hits: Hits, limit: int, room: tuple[int, ...], reader: Reader | None, read: Read
 ) -> Iterator[Finding]:
     """Fills `hits`, and yields the finding behind each."""
-    shown, in_view, unspent = Seen(), Seen(reader.in_view() if reader else ""), 0
+    shown, in_view, unspent = Seen(), seen_in_view(reader.in_view() if reader else ""), 0
     showing, conversation_holding = reader and Showing(reader, read), cache(transcripts.holding)
     for found, is_outdated in newest_first(steps_for_events(ranked)):
         if len(hits) == limit:

@@ -5,25 +5,30 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from hctx_core.search.findings import Finding
-from hctx_core.search.passages import Line
+from hctx_core.search.parts import Line
 from hctx_core.text import from_bytes, to_bytes
 
 # Copies differ in their line numbers, their quoting and JSON's escapes.
-_NUMBER = r" *\d+(?:\\t|[\t→|:])"
-_NUMBER_OR_ESCAPE = re.compile(rf"\n{_NUMBER}|\\n{_NUMBER}|\\[nt]")
+# Each search goes over the asker's whole view, and a pattern with a fixed start is twice as fast.
+_NUMBER = r" *+\d++(?:\\t|[\t→|:])"
+_LINE_NUMBER = re.compile(rf"\n{_NUMBER}")
+_ESCAPE = re.compile(rf"\\(?:n{_NUMBER}|[nt])")
 _ASCII_SIGNS = bytes(byte for byte in range(128) if not chr(byte).isalnum())
-_SIGNS = re.compile(r"\W+")
+_OTHER_SIGNS = re.compile(r"[^\0-\x7f\w]")
 _FILE_NAME = re.compile(r"[\w.-]+\.[A-Za-z]\w{0,7}\b(?![/\\])")
 _MOSTLY, _ALIKE = 0.7, 0.4  # shares of a passage
 
 
 def _bare(text: str) -> str:
     """Only its letters and digits. Most signs are ASCII, and `translate` drops those far faster than `re`."""
-    bare = from_bytes(to_bytes(_NUMBER_OR_ESCAPE.sub("", f"\n{text}")).translate(None, _ASCII_SIGNS))
-    return bare if bare.isascii() else _SIGNS.sub("", bare)
+    text = _ESCAPE.sub("", _LINE_NUMBER.sub(" ", f"\n{text}"))
+    bare = from_bytes(to_bytes(text).translate(None, _ASCII_SIGNS))
+    return bare if bare.isascii() else _OTHER_SIGNS.sub("", bare)
 
 
-_bare_line = lru_cache(maxsize=256)(_bare)  # each is compared several times
+# Each line, and each source, is compared several times.
+_bare_line = lru_cache(maxsize=256)(_bare)
+_files_named_in = lru_cache(maxsize=64)(_FILE_NAME.findall)
 
 
 class Seen:
@@ -44,6 +49,12 @@ class Seen:
     def has_all(self, lines: list[Line]) -> bool:
         bare = [_bare_line(line.text) for line in lines]
         return any(bare) and all(line in self._text for line in bare)
+
+
+@lru_cache(maxsize=1)  # a call often has several queries
+def seen_in_view(view: str) -> Seen:
+    """It is shared, so add nothing to it."""
+    return Seen(view)
 
 
 def newest_first(ranked: list[Finding]) -> Iterator[tuple[Finding, bool]]:
@@ -83,9 +94,7 @@ def _age(finding: Finding) -> tuple[float, int]:
 
 
 def _files(finding: Finding) -> list[str]:
-    return (
-        _FILE_NAME.findall(finding.holding.source) if finding.turn and finding.turn.role == "result" else []
-    )
+    return _files_named_in(finding.holding.source) if finding.turn and finding.turn.role == "result" else []
 
 
 def _is_newer_version(one: Finding, other: Finding) -> bool:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -16,6 +16,7 @@ _MOST_COUNTED = 20_000  # a term in more chunks than this is simply common
 _HEADING_WEIGHT = 2.0
 _MATCHING = "chunk_terms MATCH ? AND chunk_terms.rowid BETWEEN ? AND ?"
 _IDS_OF_REFS = "SELECT id FROM original WHERE ref IN (SELECT value FROM json_each(?))"
+_AMONG_IDS = "original_id IN (SELECT value FROM json_each(?))"
 
 
 @dataclass(frozen=True)
@@ -51,10 +52,12 @@ class Matcher:
     """Runs full-text expressions for one search."""
 
     def __init__(self, scope: Scope) -> None:
-        held, values = scope.holdings
-        if scope.refs:
-            query = f"SELECT min(id), max(id) FROM chunk WHERE original_id IN ({_IDS_OF_REFS})"
-            bounds = database.execute_sql(query, (json.dumps(scope.refs),))
+        held, values = replace(scope, refs=()).holdings
+        if scope.refs:  # a conversation has thousands, so they are looked up once for all expressions
+            query = f"SELECT json_group_array(id) FROM ({_IDS_OF_REFS})"
+            (ids,) = database.execute_sql(query, (json.dumps(scope.refs),)).fetchone()
+            held, values = f"{held} AND +holding.{_AMONG_IDS}", [*values, ids]
+            bounds = database.execute_sql(f"SELECT min(id), max(id) FROM chunk WHERE {_AMONG_IDS}", (ids,))
         else:
             bounds = database.execute_sql("SELECT (SELECT min(id) FROM chunk), (SELECT max(id) FROM chunk)")
         first, last = (bound or 0 for bound in bounds.fetchone())

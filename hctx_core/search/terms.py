@@ -20,8 +20,9 @@ CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U000323af
 _RUNS = re.compile(rf"([{CJK}]+)|([^\W{CJK}]+)")
 _PARTS = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _HASH = re.compile(r"(?:[A-Za-z]*+[0-9]++){3}|[0-9a-f]{7,}$(?<![a-f]{7})")
-_ESCAPES = re.compile(rb"\x1b\[[0-9;?]*[A-Za-z]|\\[nt]")  # they would stick to the word that follows
-_CODE_POINTS = re.compile(rb"(?:\\u(?!00[0-7])[0-9a-fA-F]{4})+")  # how JSON often spells all but ASCII
+_TERMINAL_CODES = re.compile(rb"\x1b\[[0-9;?]*[A-Za-z]")
+_CODE_POINT = rb"\\u(?!00[0-7])[0-9a-fA-F]{4}"  # how JSON often spells all but ASCII
+_CODE_POINTS = re.compile(rb"%b(?:%b)*" % (_CODE_POINT, _CODE_POINT))  # a fixed start is found far faster
 _ESCAPE, _BACKSLASH = b"\x1b\\"  # as numbers, which `in` finds ten times as fast
 _SEPARATORS = bytes(
     byte if byte > 127 or chr(byte).isalnum() or byte in b"_\n" else 32 for byte in range(256)
@@ -81,8 +82,11 @@ def _parts_and_whole(word: str) -> list[str]:
 
 def words_in(text: bytes, line_end: bytes = b"") -> list[bytes]:
     """What stands between ASCII signs. With `line_end`, that word is put in for each line break."""
-    if _ESCAPE in text or _BACKSLASH in text:
-        text = _CODE_POINTS.sub(_unescaped, _ESCAPES.sub(b" ", text))
+    # An escape would stick to the word that follows it.
+    if _ESCAPE in text:
+        text = _TERMINAL_CODES.sub(b" ", text)
+    if _BACKSLASH in text:
+        text = _CODE_POINTS.sub(_unescaped, text.replace(b"\\n", b" ").replace(b"\\t", b" "))
     text = text.translate(_SEPARATORS)
     return (text.replace(b"\n", b" %b " % line_end) if line_end else text).split()
 

@@ -50,7 +50,7 @@ class Vocabulary:
                 self._by_length.setdefault(length, []).extend(words)
 
     def __contains__(self, word: str) -> bool:
-        return word in self._by_length.get(len(word), ())
+        return f"\n{word}\n" in self._lines
 
     def sample(self) -> str:
         """A few of its words."""

@@ -12,6 +12,7 @@ from peewee import OperationalError
 
 from hctx_core import HctxError
 from hctx_core.index import originals
+from hctx_core.index.database import database
 from hctx_core.index.episodes import Episodes
 from hctx_core.index.tables import OriginalRow
 from hctx_core.masking import SURROUNDINGS, masked
@@ -93,9 +94,10 @@ def recall(
 def _check_rules(row: OriginalRow, reader: Reader) -> None:
     """Summaries quote their outputs, so one that covers a forbidden file is forbidden too."""
     episodes = Episodes()
-    for each in filter(None, map(originals.find, originals.refs_under([row.ref]))):
-        turns = episodes[each.id] if each.kind == "episode" else filter(None, [episodes.turn_of(each.id)])
-        reader.check_source(each.id, {turn.call for turn in turns})
+    with database.atomic():
+        for each in filter(None, map(originals.find, originals.refs_under([row.ref]))):
+            turns = episodes[each.id] if each.kind == "episode" else filter(None, [episodes.turn_of(each.id)])
+            reader.check_source(each.id, {turn.call for turn in turns})
 
 
 class _Masking:

@@ -162,6 +162,14 @@ def test_a_passage_comes_once_with_its_step_and_speaker_and_one_number_a_line():
     assert "Read /shop/cart.py > zeppelin\n| 41\tdef zeppelin():\n| 42\t    count += 1\n" in asked("zeppelin")
 
 
+def test_an_episode_in_a_new_index_does_not_get_the_steps_of_one_in_the_old(tmp_path, monkeypatch):
+    fold(("Ask the zebra.", "Bash", {}, "done"))
+    assert asked("zebra").startswith("[step 1, assistant]")
+    monkeypatch.setenv("HYPERCONTEXT_HOME", str(tmp_path / "new"))
+    fold(("Wait.", "Bash", {}, "done"), ("Count.", "Bash", {}, "zebra count: 12"))
+    assert asked("zebra").startswith("[step 2, output]")
+
+
 def test_the_newest_version_of_a_file_comes_first():
     fold(read(CART + "0.07  # the vat rate"), read(CART + "0.19"))
     newer, older = asked("the vat rate").split("\n[step 1, output]")
