@@ -16,7 +16,8 @@ MARK = {"cache_control": {"type": "ephemeral"}}
 class Conversation:
     """In Anthropic's format. Each message is encoded once, so that building a request costs little."""
 
-    def __init__(self, seed):
+    def __init__(self, seed, folder=None):
+        self.system = "You are a coding agent." + (f"\nWorking directory: {folder}\n" if folder else "")
         self.random, self.steps = random.Random(seed), 0
         self.files = sorted(LIBRARY.glob("*.py"))
         self.read = []
@@ -65,6 +66,6 @@ class Conversation:
 
     def body(self):
         head = {"model": "claude-opus-5-6", "max_tokens": 1000, "stream": True, "tools": TOOLS}
-        head["system"] = [{"type": "text", "text": "You are a coding agent.", **MARK}]
+        head["system"] = [{"type": "text", "text": self.system, **MARK}]
         last = json.dumps({"role": "user", "content": [self.last | MARK]}).encode()
         return json.dumps(head).encode()[:-1] + b', "messages": [' + b",".join([*self.messages, last]) + b"]}"
