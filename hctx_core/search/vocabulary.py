@@ -50,7 +50,7 @@ class Vocabulary:
                 self._by_length.setdefault(length, []).extend(words)
 
     def __contains__(self, word: str) -> bool:
-        return f"\n{word}\n" in self._lines
+        return word in self._by_length.get(len(word), ())
 
     def sample(self) -> str:
         """A few of its words."""
