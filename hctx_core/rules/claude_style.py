@@ -53,10 +53,8 @@ class _Settings(Struct, rename="camel"):
 
 
 def claude_code(folders: list[Path]) -> Policy:
-    managed = _MANAGED_FOLDERS.get(sys.platform, "/etc/claude-code")
-    managed_files = [home.joined(managed, "managed-settings.json")]
-    if (more := home.joined(managed, "managed-settings.d")).is_dir():
-        managed_files += sorted(more.glob("*.json"))
+    managed = Path(_MANAGED_FOLDERS.get(sys.platform, "/etc/claude-code"))
+    managed_files = [managed / "managed-settings.json", *sorted(managed.glob("managed-settings.d/*.json"))]
     return read_policy(user_folder("CLAUDE_CONFIG_DIR", ".claude"), ".claude", folders, managed_files)
 
 

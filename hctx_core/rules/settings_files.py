@@ -12,7 +12,7 @@ from typing import Any
 
 import msgspec
 
-from hctx_core import HctxError, config, home
+from hctx_core import HctxError, config
 from hctx_core.text import decode_foreign
 
 
@@ -21,21 +21,16 @@ def reading(file: Path | str) -> Iterator[None]:
     try:
         yield
     except (HctxError, OSError, ValueError, SyntaxError, re.error, msgspec.ValidationError) as error:
-        raise _unreadable(file, error) from None
-
-
-def _unreadable(file: Path | str, error: Exception) -> HctxError:
-    return HctxError(f"Refused: the client's rules in {file} cannot be read: {error}")
+        raise HctxError(f"Refused: the client's rules in {file} cannot be read: {error}") from None
 
 
 def contents(files: Iterable[Path]) -> Iterator[tuple[Path, bytes]]:
     for file in dict.fromkeys(files):
-        try:
-            content = file.read_bytes()
-        except (FileNotFoundError, NotADirectoryError):
-            continue
-        except (OSError, ValueError) as error:
-            raise _unreadable(file, error) from None
+        with reading(file):
+            try:
+                content = file.read_bytes()
+            except (FileNotFoundError, NotADirectoryError):
+                continue
         yield file, content
 
 
@@ -59,8 +54,7 @@ def _parsed(content: bytes, suffix: str) -> dict[str, Any]:
 
 
 def user_folder(variable: str, default: str) -> Path:
-    given = os.environ.get(variable)
-    return home.joined(given) if given else home.joined(os.path.expanduser("~"), default)  # noqa: PTH111
+    return Path(os.environ.get(variable) or Path.home() / default)
 
 
 def system_folder(name: str, name_on_macos: str) -> Path:
