@@ -40,7 +40,7 @@ class Parts:
         """Puts the parts of each line together again, with an ellipsis for what is left out."""
         texts: dict[int, str] = {}
         for at in sorted(chosen):
-            number, text = self._numbers[at], self.texts[at].decode(errors="replace")
+            number, text = self.line(at)
             before = "" if number in texts or self._opens_line(at) else "…"
             after = "" if at + 1 in chosen or self._closes_line(at) else "…"
             texts[number] = f"{texts.get(number, '')}{before}{text}{after}"
@@ -70,7 +70,7 @@ def _texts_and_numbers(chunk: Chunk) -> tuple[list[bytes], list[int]]:
         if len(line) > _PART_BYTES:
             texts += _cut_up(line)
             numbers += [number] * (len(texts) - len(numbers))
-        elif line and not line.isspace():
+        elif line.strip():
             texts.append(line)
             numbers.append(number)
     return texts, numbers

@@ -29,7 +29,7 @@ class Passage:
     def __init__(self, chunk: Chunk, query: Query, edges: Edges, source: str = "") -> None:
         self.chunk, self._query, self._edges, self._source = chunk, query, edges, source
         self._parts = Parts(chunk, edges)
-        self._texts = texts = self._parts.texts
+        texts = self._parts.texts
         names = [name.encode().replace(b"\n", b" ") for name in (chunk.heading, source)]
         # By their position, the parts that have a word of the query.
         self._found = query.spotter.by_line([*texts, *names])
@@ -57,7 +57,7 @@ class Passage:
         for at in self._best_first:
             more = [each for each in self._parts.shown_with(at) if each not in chosen]
             for each in more:
-                budget -= len(self._texts[each]) + _LINE_NUMBER_BYTES
+                budget -= len(self._parts.texts[each]) + _LINE_NUMBER_BYTES
             if budget < 0 and chosen:
                 break
             chosen.update(more)
@@ -69,12 +69,12 @@ class Passage:
 
     @property
     def around_best_line(self) -> list[Line]:
-        at = self._best_first[0] if self._texts else 0
+        at = self._best_first[0] if self._parts.texts else 0
         return self.all_lines[max(at - 3, 0) : at + 4]
 
     @cached_property
     def all_lines(self) -> list[Line]:
-        return [self._parts.line(at) for at in range(len(self._texts))]
+        return [self._parts.line(at) for at in range(len(self._parts.texts))]
 
     @cached_property
     def _best_first(self) -> list[int]:
@@ -82,10 +82,10 @@ class Passage:
         worths_of = {at: self._query.match(sighted).worths for at, sighted in self._found.items()}
         lines_with = [len(of_word) - of_word.count(0) for of_word in zip(*worths_of.values(), strict=True)]
         discounts = [max(count, 1) ** -0.5 for count in lines_with]
-        values = [0.0] * len(self._texts)
+        values = [0.0] * len(self._parts.texts)
         for at, worths in worths_of.items():
             values[at] = self._answers[at] * (sumprod(worths, discounts) + self._bonus[at])
-        distances = [len(text) / 100 + 0.1 for text in self._texts]
+        distances = [len(text) / 100 + 0.1 for text in self._parts.texts]
         for at in range(1, len(values)):
             if (faded := values[at - 1] * _FADE_AFTER ** distances[at]) > values[at]:
                 values[at] = faded

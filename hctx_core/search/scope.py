@@ -52,13 +52,14 @@ class Matcher:
     """Runs full-text expressions for one search."""
 
     def __init__(self, scope: Scope) -> None:
-        held, values = replace(scope, refs=()).holdings
         if scope.refs:  # a conversation has thousands, so they are looked up once for all expressions
             query = f"SELECT json_group_array(id) FROM ({_IDS_OF_REFS})"
             (ids,) = database.execute_sql(query, (json.dumps(scope.refs),)).fetchone()
+            held, values = replace(scope, refs=()).holdings
             held, values = f"{held} AND +holding.{_AMONG_IDS}", [*values, ids]
             bounds = database.execute_sql(f"SELECT min(id), max(id) FROM chunk WHERE {_AMONG_IDS}", (ids,))
         else:
+            held, values = scope.holdings
             bounds = database.execute_sql("SELECT (SELECT min(id) FROM chunk), (SELECT max(id) FROM chunk)")
         first, last = (bound or 0 for bound in bounds.fetchone())
         self.chunk_count: int = last - first + 1
