@@ -33,9 +33,10 @@ UNFOLDED: Label = "compression/unfolded-step"
 # SQLite does not notice a flipped bit in a value, so zstd checks each block.
 _WITH_CHECKSUM: dict[int, int] = {zstd.CompressionParameter.checksum_flag: 1}
 
-# Plain SQL where a fold runs it once for each original: building a query costs more than running it.
+# Plain SQL where it runs once for each original: building a query costs more than running it.
 _TOUCH = "UPDATE original SET last_used = ? WHERE ref = ?"
 _FIND = "SELECT id, checksum FROM original WHERE ref = ?"
+_ROW = "SELECT * FROM original WHERE ref = ?"
 _ADD = """INSERT INTO original (ref, checksum, kind, title, media_type, size, last_used)
           VALUES (?, ?, ?, ?, ?, ?, ?)"""
 _ADD_BLOCK = "INSERT INTO block VALUES (?, ?, ?, ?)"
@@ -86,8 +87,8 @@ def _add(original: Original, title: str, now: float) -> int:
 
 def find(ref: str) -> OriginalRow | None:
     open_index()
-    row: OriginalRow | None = OriginalRow.get_or_none(OriginalRow.ref == ref)
-    return row
+    rows: list[OriginalRow] = list(OriginalRow.raw(_ROW, ref))
+    return rows[0] if rows else None
 
 
 def exists(ref: str) -> bool:
