@@ -11,13 +11,12 @@ import tempfile
 from collections import defaultdict
 from contextlib import ExitStack
 from pathlib import Path
-from statistics import median
 
 from conversations import Conversation
 from mcp_servers import Server, options
 from proxies import start_hctx
 from proxy_wait import PLAIN, Route, processor_seconds_once_idle, start_provider
-from tools_speed import QUERIES, THINKING_SECONDS, timed
+from tools_speed import QUERIES, THINKING_SECONDS, show_medians, timed
 
 STEPS, ROUNDS, PORT = 400, 5, 8787
 RULES = {
@@ -63,10 +62,7 @@ async def measure(servers, route, proxy):
             for _ in range(ROUNDS):
                 for who, server in servers.items():
                     times[who] += [taken async for taken in searches(server, kind, go_on)]
-            cells = [f"{who} {median(taken):.1f}" for who, taken in times.items()]
-            if peer:
-                cells.append(f"ratio {median(times['hctx']) / median(times['peer']):.2f}")
-            print(f"{kind}, {name}: {'; '.join(cells)}")
+            show_medians(f"{kind}, {name}", times)
 
 
 def main():

@@ -99,6 +99,14 @@ async def run(server, kind, text):
             yield "a search after three of those (ms)", await timed(call, "ctx_search", queries=[query])
 
 
+def show_medians(name, by_server):
+    medians = {who: median(each) for who, each in by_server.items()}
+    cells = [f"{who} {figure:,.1f}" for who, figure in medians.items()]
+    if "peer" in medians:
+        cells.append(f"ratio {medians['hctx'] / medians['peer']:.2f}")
+    print(f"{name}: {'; '.join(cells)}")
+
+
 async def measure(commands):
     figures = defaultdict(lambda: defaultdict(list))
 
@@ -122,11 +130,7 @@ async def measure(commands):
                 servers = {who: Server(command, Path(root, who)) for who, command in commands.items()}
                 await in_turns(servers, run, kind, text)
     for name, by_server in figures.items():
-        medians = {who: median(each) for who, each in by_server.items()}
-        cells = [f"{who} {figure:,.1f}" for who, figure in medians.items()]
-        if "peer" in medians:
-            cells.append(f"ratio {medians['hctx'] / medians['peer']:.2f}")
-        print(f"{name}: {'; '.join(cells)}")
+        show_medians(name, by_server)
 
 
 if __name__ == "__main__":
